@@ -1,0 +1,222 @@
+package queue
+
+import (
+	"fmt"
+	"time"
+)
+
+// Meaning is what an answer, or the lack of one, says about the attempt that got it.
+type Meaning string
+
+const (
+	// Unclear may have run. Any meaning that is not listed here is read as this one.
+	Unclear Meaning = "unknown"
+	// Accepted ran.
+	Accepted Meaning = "accepted"
+	// Refused did not run, and would not if it were repeated.
+	Refused Meaning = "rejected"
+	// NotExecuted did not run, and may be tried again.
+	NotExecuted Meaning = "not-executed"
+)
+
+// AttemptKind says on whose authority an attempt was made.
+type AttemptKind string
+
+const (
+	// Send is an attempt on an intent that has not run.
+	Send AttemptKind = "send"
+	// Replay is a repeat inside the lease that no person ordered.
+	Replay AttemptKind = "replay"
+	// Retry is a repeat that a person ordered.
+	Retry AttemptKind = "retry"
+	// Leave is an attempt that the caller makes itself.
+	Leave AttemptKind = "caller"
+)
+
+// Attempt is one send on the wire.
+type Attempt struct {
+	Number    int         `json:"number"`
+	Kind      AttemptKind `json:"kind"`
+	StartedAt time.Time   `json:"started_at"`
+	// SendBy is when the attempt counts as unanswered.
+	SendBy time.Time `json:"send_by,omitzero"`
+	// AtRisk marks a retry whose duplicate risk a person accepted.
+	AtRisk  bool      `json:"at_risk,omitempty"`
+	EndedAt time.Time `json:"ended_at,omitzero"`
+	Outcome
+}
+
+// Outcome is how an attempt ended.
+type Outcome struct {
+	Meaning  Meaning `json:"meaning,omitempty"`
+	Status   int     `json:"status,omitempty"`
+	RemoteID string  `json:"remote_id,omitempty"`
+	// Link is the record's page at the publisher.
+	Link string `json:"link,omitempty"`
+	// Recalled is the publisher's own marker that it has seen the key before.
+	Recalled bool `json:"recalled,omitempty"`
+	// Detail is one short line for a person. It holds no secret.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Answer is what the publisher sent back, with any echo of a secret removed.
+type Answer struct {
+	Attempt int      `json:"attempt"`
+	Status  int      `json:"status"`
+	Headers []Header `json:"headers,omitempty"`
+	Body    []byte   `json:"body"`
+	// Cut means that the body ended early or passed the limit.
+	Cut bool `json:"cut,omitempty"`
+}
+
+// StartAttempt records the attempt that is due. It must be committed before a byte leaves.
+// It decides afresh, because the intent may have changed while the connection was being made.
+func (i *Intent) StartAttempt(terms Terms, now Moment) error {
+	kind, wait := i.nextAttempt(terms, now)
+	if kind == "" || wait > 0 {
+		return Refuse(Blocked, "intent %d is %s and has no attempt due", i.ID, i.State)
+	}
+	atRisk := kind == Retry && i.Order.AcceptsRisk
+	if i.Doubted && !atRisk {
+		if risk := i.RepeatRisk(terms, now); risk != "" {
+			return Refuse(DuplicateRisk, "intent %d cannot be repeated safely: %s", i.ID, risk.Explain())
+		}
+	}
+	actor := reconcilerActor
+	switch kind {
+	case Retry:
+		actor = i.Order.Actor
+	case Replay:
+		i.Replays++
+	}
+	i.startAttempt(Attempt{Kind: kind, AtRisk: atRisk, SendBy: now.Wall.Add(terms.Timeout)}, actor, terms, now)
+	return nil
+}
+
+func (i *Intent) startAttempt(attempt Attempt, actor string, terms Terms, now Moment) {
+	i.bindLease(terms, now)
+	attempt.Number, attempt.StartedAt = i.Attempts()+1, now.Wall
+	i.State, i.LastAttempt = Sending, &attempt
+	i.Order, i.AskedUntil, i.Obstacle = nil, time.Time{}, ""
+	if i.SentTo == "" {
+		i.SentTo = terms.URL
+	}
+	grounds := fmt.Sprintf("attempt %d (%s)", attempt.Number, attempt.Kind)
+	i.recordTurn(Event{At: now.Wall, Actor: actor, Kind: EventAttempt, Grounds: grounds, Attempt: clonePointer(&attempt)})
+}
+
+// StillSafe is the last test before the bytes leave, since committing the attempt took time.
+func (i *Intent) StillSafe(terms Terms, now Moment) bool {
+	return !i.Doubted || i.LastAttempt.AtRisk || i.RepeatRisk(terms, now) == ""
+}
+
+// Unreached notes that nothing could be put on the wire. It is no attempt, and starts no lease.
+func (i *Intent) Unreached(cause string, now Moment) {
+	i.AskedUntil = time.Time{}
+	// One event for the whole outage: causes differ in trivia such as port numbers.
+	if i.Obstacle == "" && !i.State.Settled() {
+		i.Obstacle = cause
+		i.record(Event{At: now.Wall, Actor: reconcilerActor, Kind: EventUnreached, Grounds: cause})
+	}
+}
+
+// EndAttempt applies an attempt's outcome, however late it comes.
+func (i *Intent) EndAttempt(number int, outcome Outcome, now Moment) {
+	i.endAttempt(number, outcome, reconcilerActor, now)
+}
+
+// Interrupt ends an attempt whose outcome will never be known, because the service stopped in the middle.
+// A begun intent's attempt goes on in its caller, and is left to its own deadline.
+func (i *Intent) Interrupt(now Moment) {
+	i.AskedUntil = time.Time{}
+	if i.State == Sending && i.Origin != Begun {
+		i.EndAttempt(i.Attempts(), Outcome{Meaning: Unclear, Detail: "the service stopped before an answer was recorded"}, now)
+	}
+}
+
+func (i *Intent) endAttempt(number int, outcome Outcome, actor string, now Moment) {
+	attempt := Attempt{Number: number, Kind: i.LastAttempt.Kind}
+	if number == i.Attempts() {
+		attempt = *i.LastAttempt
+	}
+	attempt.Outcome, attempt.EndedAt = outcome, now.Wall
+	inFlight := i.State == Sending && number == i.Attempts()
+	if inFlight {
+		i.LastAttempt, i.LastEnded, i.Checks = clonePointer(&attempt), now, 0
+	}
+	event := Event{At: now.Wall, Actor: actor, Kind: EventOutcome, Attempt: &attempt}
+	event.Grounds = fmt.Sprintf("attempt %d: %s", number, outcome.Meaning)
+	if outcome.Detail != "" {
+		event.Grounds += ": " + outcome.Detail
+	}
+
+	if outcome.Meaning == Accepted {
+		i.accept(attempt, event, now)
+		return
+	}
+	// An error on a repeat says nothing about the original.
+	if outcome.Meaning == Refused && i.Doubted {
+		i.ReplaysEnded = RepeatRejected
+	}
+	if !inFlight {
+		i.record(event)
+		return
+	}
+	switch {
+	case !i.Doubted && outcome.Meaning == Refused:
+		i.settle(Rejected, now)
+	case !i.Doubted && outcome.Meaning == NotExecuted:
+		i.State = Queued
+	default:
+		i.State, i.Doubted = Unknown, true
+	}
+	i.recordTurn(event)
+}
+
+func (i *Intent) accept(attempt Attempt, event Event, now Moment) {
+	by := ByAnswer
+	if attempt.Kind == Replay {
+		by = ByReplay
+	}
+	someoneElses := attempt.Recalled && !i.Doubted
+	earlierID := i.provenID()
+	i.prove(by, attempt.RemoteID, event, now)
+	if someoneElses {
+		i.raise(Preexisting, "the publisher already had a record under this key", now)
+	}
+	if earlierID != "" && attempt.RemoteID != "" && earlierID != attempt.RemoteID {
+		i.raise(Duplicated, fmt.Sprintf("the publisher holds both %s and %s", earlierID, attempt.RemoteID), now)
+	}
+}
+
+// provenID is the remote id where more than a person's word stands behind it.
+func (i *Intent) provenID() string {
+	if !i.proven() {
+		return ""
+	}
+	return i.RemoteID
+}
+
+func (i *Intent) proven() bool { return i.State == Confirmed && i.SettledBy != ByOperator }
+
+// prove confirms the intent from any state, and lets proof take the place of a person's word.
+func (i *Intent) prove(by Settler, remoteID string, event Event, now Moment) {
+	before := i.State
+	if !i.proven() {
+		i.settle(Confirmed, now)
+		i.SettledBy = by
+		if remoteID != "" {
+			i.RemoteID = remoteID
+		}
+	}
+	i.recordTurn(event)
+	if before.Settled() && before != Confirmed {
+		i.Acknowledged = without(i.Acknowledged, Contradicted)
+		i.raise(Contradicted, fmt.Sprintf("it was %s, and then proved to have run", before), now)
+	}
+}
+
+func (i *Intent) settle(state State, now Moment) {
+	i.State, i.SettledAt = state, now.Wall
+	i.Reason, i.Order, i.AskedUntil, i.Obstacle = "", nil, time.Time{}, ""
+}

@@ -1,0 +1,188 @@
+package queue
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Grade is the strength of what a check found. The zero value means that nothing has been looked for.
+type Grade string
+
+const (
+	// Inconclusive is an error, or a page limit reached.
+	Inconclusive Grade = "inconclusive"
+	// NotFound is never a verdict and never permits a send.
+	NotFound Grade = "not-found"
+	// Likeness is our content without our key.
+	Likeness Grade = "likeness"
+	// Conflict is our key with other content or another author.
+	Conflict Grade = "conflict"
+	// Proof is our key, our content and our author.
+	Proof Grade = "proof"
+)
+
+var gradesWeakestFirst = []Grade{"", Inconclusive, NotFound, Likeness, Conflict, Proof}
+
+// Compare orders grades from the weakest to the strongest.
+func (g Grade) Compare(other Grade) int {
+	return cmp.Compare(slices.Index(gradesWeakestFirst, g), slices.Index(gradesWeakestFirst, other))
+}
+
+// foundMax is more records than a person compares, and keeps a flood of look-alikes out of the store.
+const foundMax = 50
+
+// Record is something at the publisher that resembles an intent.
+type Record struct {
+	ID   string `json:"id"`
+	Link string `json:"link,omitempty"`
+	// HasKey says that the record carries the intent's original key.
+	HasKey bool `json:"has_key"`
+	// SameContent says that every field that the profile matches is equal.
+	SameContent bool `json:"same_content"`
+	// OtherAuthor says that the profile names our author and the record has another.
+	OtherAuthor bool `json:"other_author,omitempty"`
+	// Fields sets what was sent beside what was found, for a person.
+	Fields []Field `json:"fields,omitempty"`
+}
+
+// Field is one compared value, as text.
+type Field struct {
+	Name  string `json:"name"`
+	Sent  string `json:"sent"`
+	Found string `json:"found"`
+	Same  bool   `json:"same"`
+}
+
+// Finding is what a read-back saw. The zero value claims nothing.
+type Finding struct {
+	// Searched says where it looked.
+	Searched string
+	// Complete means that the search ran to its end, so that finding nothing is "not found".
+	Complete bool
+	// Trouble says why it is not complete.
+	Trouble string
+	// Records holds those that carry the key or the content.
+	Records []Record
+}
+
+// Check is a graded finding.
+type Check struct {
+	At       time.Time `json:"at"`
+	Grade    Grade     `json:"grade"`
+	Searched string    `json:"searched,omitempty"`
+	Trouble  string    `json:"trouble,omitempty"`
+	Records  []Record  `json:"records,omitempty"`
+}
+
+func (r Record) grade(evidenceSet bool) Grade {
+	switch {
+	case r.HasKey && (r.ours() || evidenceSet):
+		return Proof
+	case r.HasKey:
+		return Conflict
+	case r.SameContent:
+		return Likeness
+	}
+	return ""
+}
+
+func (r Record) ours() bool { return r.SameContent && !r.OtherAuthor }
+
+func sameRecord(a, b Record) bool { return a.ID == b.ID && slices.Equal(a.Fields, b.Fields) }
+
+// grade keeps the distinct records of the strongest grade.
+func (f Finding) grade(evidenceSet bool, now Moment) Check {
+	check := Check{At: now.Wall, Grade: Inconclusive, Searched: f.Searched, Trouble: f.Trouble}
+	if f.Complete {
+		check.Grade = NotFound
+	}
+	for _, record := range f.Records {
+		grade := record.grade(evidenceSet)
+		if grade.Compare(check.Grade) > 0 {
+			check.Grade, check.Records = grade, nil
+		}
+		// Pages shift while they are read, so one record can be listed twice.
+		listed := slices.ContainsFunc(check.Records, func(other Record) bool { return record.ID != "" && other.ID == record.ID })
+		if grade == check.Grade && !listed && len(check.Records) < foundMax {
+			check.Records = append(check.Records, record)
+		}
+	}
+	return check
+}
+
+func (c Check) describe() string {
+	switch c.Grade {
+	case Proof:
+		return "found under its key: " + recordIDs(c.Records)
+	case Conflict:
+		return "its key is on a record with other content or another author: " + recordIDs(c.Records)
+	case Likeness:
+		return "found its content without its key: " + recordIDs(c.Records)
+	case NotFound:
+		return "not found in " + c.Searched
+	}
+	return "the check was inconclusive: " + c.Trouble
+}
+
+func recordIDs(records []Record) string {
+	ids := make([]string, len(records))
+	for n, record := range records {
+		ids[n] = cmp.Or(record.ID, "(no id)")
+	}
+	return strings.Join(ids, ", ")
+}
+
+// applyCheck changes the version only if the check found something new.
+func (i *Intent) applyCheck(check Check, now Moment) {
+	i.Checks++
+	i.LastCheck = &Check{At: check.At, Grade: check.Grade, Searched: check.Searched, Trouble: check.Trouble}
+	if !i.learnsFrom(check) {
+		return
+	}
+	if check.Grade != i.Evidence {
+		i.Evidence, i.Found = check.Grade, nil
+	}
+	for _, record := range check.Records {
+		if !i.knows(record) && len(i.Found) < foundMax {
+			i.Found = append(i.Found, record)
+		}
+	}
+	event := Event{At: now.Wall, Actor: reconcilerActor, Kind: EventChecked, Grounds: check.describe(), Check: &check}
+	if check.Grade == Proof {
+		i.proveByCheck(check, event, now)
+		return
+	}
+	if check.Grade == Conflict {
+		i.ReplaysEnded = KeyConflict
+	}
+	i.recordTurn(event)
+	if i.Order != nil && len(check.Records) > 0 {
+		i.voidOrder("a check found something new", now)
+	}
+}
+
+func (i *Intent) learnsFrom(check Check) bool {
+	if order := check.Grade.Compare(i.Evidence); order != 0 {
+		return order > 0
+	}
+	return len(i.Found) < foundMax && slices.ContainsFunc(check.Records, func(record Record) bool { return !i.knows(record) })
+}
+
+func (i *Intent) knows(record Record) bool {
+	return slices.ContainsFunc(i.Found, func(known Record) bool {
+		return record.ID != "" && known.ID == record.ID || sameRecord(known, record)
+	})
+}
+
+func (i *Intent) proveByCheck(check Check, event Event, now Moment) {
+	i.prove(ByCheck, check.Records[0].ID, event, now)
+	if len(check.Records) > 1 {
+		i.raise(Duplicated, fmt.Sprintf("%d records carry its key: %s", len(check.Records), recordIDs(check.Records)), now)
+	}
+	if !slices.ContainsFunc(check.Records, Record.ours) {
+		i.raise(Preexisting, "another proposal of the same evidence stands", now)
+	}
+}

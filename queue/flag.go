@@ -1,0 +1,73 @@
+package queue
+
+import (
+	"slices"
+	"time"
+)
+
+// Flag raises an intent to the operator, whatever its state, until it is acknowledged.
+type Flag string
+
+const (
+	// Overdue is unsettled after four hours, or past its last time to send.
+	Overdue Flag = "overdue"
+	// Twin repeats another intent's request under a new key, and is held.
+	Twin Flag = "twin"
+	// Duplicated exists more than once at the publisher.
+	Duplicated Flag = "duplicated"
+	// Preexisting met someone else's record under its key.
+	Preexisting Flag = "preexisting"
+	// Contradicted was given up, and then proved.
+	Contradicted Flag = "contradicted"
+	// SharedRecord was given a remote id that another intent has too.
+	SharedRecord Flag = "shared-record"
+)
+
+const overdueAfter = 4 * time.Hour
+
+// Has reports whether the flag is raised and not yet acknowledged.
+func (i *Intent) Has(flag Flag) bool { return slices.Contains(i.Flags, flag) }
+
+func (i *Intent) everFlagged(flag Flag) bool {
+	return i.Has(flag) || slices.Contains(i.Acknowledged, flag)
+}
+
+func (i *Intent) raise(flag Flag, grounds string, now Moment) {
+	if i.everFlagged(flag) {
+		return
+	}
+	i.Flags = append(i.Flags, flag)
+	i.record(Event{At: now.Wall, Actor: reconcilerActor, Kind: EventFlagged, Grounds: string(flag) + ": " + grounds})
+}
+
+// acknowledge lowers flags that a person's action has answered.
+func (i *Intent) acknowledge(flags ...Flag) {
+	for _, flag := range flags {
+		if i.Has(flag) {
+			i.Flags = without(i.Flags, flag)
+			i.Acknowledged = append(i.Acknowledged, flag)
+		}
+	}
+}
+
+func without(flags []Flag, unwanted Flag) []Flag {
+	return slices.DeleteFunc(slices.Clone(flags), func(flag Flag) bool { return flag == unwanted })
+}
+
+func (i *Intent) overdueAt() time.Time {
+	return earliest(i.CreatedAt.Add(overdueAfter), i.NotAfter)
+}
+
+func (i *Intent) pastNotAfter(now Moment) bool {
+	return !i.NotAfter.IsZero() && !now.Wall.Before(i.NotAfter)
+}
+
+func (i *Intent) flagIfOverdue(now Moment) {
+	switch {
+	case i.State.Settled():
+	case i.pastNotAfter(now):
+		i.raise(Overdue, TooLate.Explain(), now)
+	case !now.Wall.Before(i.overdueAt()):
+		i.raise(Overdue, "it is unsettled after four hours", now)
+	}
+}

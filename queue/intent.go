@@ -1,0 +1,154 @@
+// Package queue is indoubt's domain: what an intent is, how it changes, and what to do about it next.
+//
+// It is pure. Time arrives as a Moment, a destination's promise as Terms, and other intents through a Ledger.
+package queue
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// ID numbers intents from 1.
+type ID uint64
+
+func (id ID) String() string { return strconv.FormatUint(uint64(id), 10) }
+
+// Origin says how an intent arrived, and so who may send it.
+type Origin string
+
+const (
+	// Submitted intents are sent and replayed by the reconciler.
+	Submitted Origin = "send"
+	// Proxied intents came through the gateway, and are sent only while their caller waits.
+	Proxied Origin = "gateway"
+	// Begun intents are sent by their caller and only checked by us.
+	Begun Origin = "begin"
+	// Imported intents were left in doubt by another program, and are sent only on a person's order.
+	Imported Origin = "import"
+)
+
+// Intent is one write that someone meant to make. Its bytes are in a Request and its history in Events,
+// which are stored apart because they never change.
+type Intent struct {
+	ID ID `json:"id"`
+	// Version counts the events in the history.
+	Version uint64 `json:"version"`
+	// Basis is the version at which state or evidence last changed. A decision on an older one is stale.
+	Basis uint64 `json:"basis"`
+
+	Destination string `json:"destination"`
+	Origin      Origin `json:"origin"`
+	Key         string `json:"key"`
+	// WireKey is the key in the form that the publisher dictates, where that differs.
+	WireKey string `json:"wire_key,omitempty"`
+	// EvidenceSet marks a key derived from an evidence set, under which the first body wins.
+	EvidenceSet bool `json:"evidence_set,omitempty"`
+	// Method, Path and GivenSHA256 are the request as its caller gave it, before a profile added anything.
+	Method      string `json:"method"`
+	Path        string `json:"path"`
+	GivenSHA256 string `json:"given_sha256,omitempty"`
+	BodySHA256  string `json:"body_sha256"`
+	BodySize    int    `json:"body_size"`
+	// Bodiless means that only the hash is known: the body was never imported, or retention removed it.
+	Bodiless  bool      `json:"bodiless,omitempty"`
+	Summary   string    `json:"summary,omitempty"`
+	Owner     string    `json:"owner"`
+	CreatedAt time.Time `json:"created_at"`
+	NotAfter  time.Time `json:"not_after,omitzero"`
+
+	State     State     `json:"state"`
+	Reason    Reason    `json:"reason,omitempty"`
+	SettledBy Settler   `json:"settled_by,omitempty"`
+	SettledAt time.Time `json:"settled_at,omitzero"`
+	RemoteID  string    `json:"remote_id,omitempty"`
+	// Doubted never returns to false.
+	Doubted bool   `json:"doubted,omitempty"`
+	Held    bool   `json:"held,omitempty"`
+	Flags   []Flag `json:"flags,omitempty"`
+	// Acknowledged keeps a flag from being raised again for the same cause.
+	Acknowledged []Flag `json:"acknowledged,omitempty"`
+	TwinOf       ID     `json:"twin_of,omitempty"`
+
+	Lease       *Lease    `json:"lease,omitempty"`
+	FirstSentAt time.Time `json:"first_sent_at,omitzero"`
+	// SentTo is the destination's URL when the intent fell into doubt. It is sent nowhere else.
+	SentTo       string   `json:"sent_to,omitempty"`
+	LastAttempt  *Attempt `json:"last_attempt,omitempty"`
+	LastEnded    Moment   `json:"last_ended,omitzero"`
+	Replays      int      `json:"replays,omitempty"`
+	ReplaysEnded Reason   `json:"replays_ended,omitempty"`
+	Order        *Order   `json:"order,omitempty"`
+	// AskedUntil is how long a gateway caller waits for this intent to be sent.
+	AskedUntil time.Time `json:"asked_until,omitzero"`
+	// Adopted means that a person handed a gateway caller's write over to the reconciler.
+	Adopted bool `json:"adopted,omitempty"`
+	// Obstacle is why the last try to send put nothing on the wire.
+	Obstacle string `json:"obstacle,omitempty"`
+
+	Evidence Grade `json:"evidence,omitempty"`
+	// Found holds the records behind Evidence.
+	Found     []Record `json:"found,omitempty"`
+	LastCheck *Check   `json:"last_check,omitempty"`
+	// Checks counts the checks since the last attempt.
+	Checks int `json:"checks,omitempty"`
+
+	Plan Plan `json:"plan,omitzero"`
+
+	unsaved []Event
+}
+
+// Request is the exact write. It holds no credential.
+type Request struct {
+	Method  string   `json:"method"`
+	Path    string   `json:"path"`
+	Headers []Header `json:"headers,omitempty"`
+	Body    []byte   `json:"body"`
+}
+
+// Header is one header line.
+type Header struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// KeyOnWire is the key as the publisher sees it.
+func (i *Intent) KeyOnWire() string {
+	if i.WireKey != "" {
+		return i.WireKey
+	}
+	return i.Key
+}
+
+// NeedsPerson reports whether the intent waits for a decision or carries a flag.
+func (i *Intent) NeedsPerson() bool { return i.State == Review || len(i.Flags) > 0 }
+
+// Attempts is the number of attempts that have been started.
+func (i *Intent) Attempts() int {
+	if i.LastAttempt == nil {
+		return 0
+	}
+	return i.LastAttempt.Number
+}
+
+// Clone returns a copy that shares nothing that a transition changes.
+func (i *Intent) Clone() *Intent {
+	clone := *i
+	clone.Flags = slices.Clone(i.Flags)
+	clone.Acknowledged = slices.Clone(i.Acknowledged)
+	clone.Found = slices.Clone(i.Found)
+	clone.unsaved = slices.Clone(i.unsaved)
+	clone.Lease = clonePointer(i.Lease)
+	clone.LastAttempt = clonePointer(i.LastAttempt)
+	clone.Order = clonePointer(i.Order)
+	clone.LastCheck = clonePointer(i.LastCheck)
+	return &clone
+}
+
+func clonePointer[T Lease | Attempt | Order | Check](original *T) *T {
+	if original == nil {
+		return nil
+	}
+	clone := *original
+	return &clone
+}

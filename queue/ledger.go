@@ -1,0 +1,145 @@
+package queue
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Ledger is one transaction on the stored intents. The rules that span several intents run against it.
+type Ledger interface {
+	// Intent returns a copy of its own, or a Missing refusal.
+	Intent(id ID) (*Intent, error)
+	// ByKey returns the newest intent with this key, or nil.
+	ByKey(destination, key string) (*Intent, error)
+	// ByFingerprint returns the intents with this Fingerprint that are unsettled or were ever in doubt, newest first.
+	ByFingerprint(fingerprint Fingerprint) ([]*Intent, error)
+	// ByRemoteID returns the intents that were given this remote id. It may stop at a few dozen.
+	ByRemoteID(destination, remoteID string) ([]*Intent, error)
+	// NextID uses up an id.
+	NextID() (ID, error)
+	// Insert stores a new intent with its events and its request.
+	Insert(intent *Intent, request Request) error
+	// Save stores a changed intent with its new events.
+	Save(intent *Intent) error
+}
+
+// Apply makes one change to a stored intent, advances it, and saves it if anything differs.
+// If the change refuses, nothing is saved.
+func Apply(ledger Ledger, id ID, terms Terms, now Moment, change func(*Intent) error) (*Intent, error) {
+	intent, err := ledger.Intent(id)
+	if err != nil {
+		return nil, err
+	}
+	before := intent.Clone()
+	if err := change(intent); err != nil {
+		return nil, err
+	}
+	if intent.RemoteID != "" && intent.RemoteID != before.RemoteID {
+		if err := flagSharedRecord(ledger, intent, terms, now); err != nil {
+			return nil, err
+		}
+	}
+	intent.Advance(terms, now)
+	if intent.Version == before.Version && reflect.DeepEqual(before, intent) {
+		return intent, nil
+	}
+	return intent, ledger.Save(intent)
+}
+
+// Decide applies a person's action.
+func Decide(ledger Ledger, id ID, decision Decision, terms Terms, now Moment) (*Intent, error) {
+	return Apply(ledger, id, terms, now, func(intent *Intent) error {
+		if decision.Action == Reopen && intent.freesKey() {
+			holder, err := ledger.ByKey(intent.Destination, intent.Key)
+			if err != nil {
+				return err
+			}
+			if holder != nil && holder.ID != id {
+				return Refuse(Blocked, "intent %d cannot be reopened: its key has passed to intent %d", id, holder.ID)
+			}
+		}
+		return intent.decide(decision, terms, now)
+	})
+}
+
+// Checked grades a finding and applies it.
+func Checked(ledger Ledger, id ID, finding Finding, terms Terms, now Moment) (*Intent, error) {
+	return Apply(ledger, id, terms, now, func(intent *Intent) error {
+		var kept []Record
+		for _, record := range finding.Records {
+			if !record.HasKey && record.ID != "" {
+				others, err := othersGiven(ledger, intent, record.ID, terms)
+				if err != nil {
+					return err
+				}
+				// A record that proves one intent is no likeness for another.
+				if slices.ContainsFunc(others, (*Intent).proven) {
+					continue
+				}
+			}
+			kept = append(kept, record)
+		}
+		graded := finding
+		graded.Records = kept
+		intent.applyCheck(graded.grade(intent.EvidenceSet, now), now)
+		return nil
+	})
+}
+
+func othersGiven(ledger Ledger, intent *Intent, remoteID string, terms Terms) ([]*Intent, error) {
+	holders, err := ledger.ByRemoteID(intent.Destination, remoteID)
+	return slices.DeleteFunc(holders, func(other *Intent) bool {
+		return other.ID == intent.ID || terms.IDsPerPath && withoutQuery(other.Path) != withoutQuery(intent.Path)
+	}), err
+}
+
+func withoutQuery(path string) string {
+	path, _, _ = strings.Cut(path, "?")
+	return path
+}
+
+func flagSharedRecord(ledger Ledger, intent *Intent, terms Terms, now Moment) error {
+	others, err := othersGiven(ledger, intent, intent.RemoteID, terms)
+	if err != nil {
+		return err
+	}
+	const grounds = "intent %d was given record %s too"
+	for _, other := range others {
+		intent.raise(SharedRecord, fmt.Sprintf(grounds, other.ID, intent.RemoteID), now)
+		if !other.everFlagged(SharedRecord) {
+			other.raise(SharedRecord, fmt.Sprintf(grounds, intent.ID, intent.RemoteID), now)
+			if err := ledger.Save(other); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Restore is for every intent of a store that has gone back in time, whether by a restore or by damage.
+// What it calls queued may have run since, so an unsettled intent goes to review with no lease and no order.
+// It reports whether the intent changed.
+func (i *Intent) Restore(cause string, now Moment) bool {
+	if i.State.Settled() {
+		// An abandoned intent can be reopened, and its lease may have been lost since the copy was made.
+		live := i.State == Abandoned && i.Lease.live()
+		if live {
+			i.endLease(Restored, now)
+		}
+		return live
+	}
+	i.endLease(Restored, now)
+	i.Doubted, i.LastEnded, i.Checks, i.Obstacle = true, now, 0, ""
+	i.review(Restored, cmp.Or(cause, Restored.Explain()), now)
+	i.Plan = Plan{Deadline: now.Wall}
+	return true
+}
+
+// Prune notes that retention has removed the body.
+func (i *Intent) Prune(now Moment) {
+	i.Bodiless = true
+	i.record(Event{At: now.Wall, Actor: reconcilerActor, Kind: EventPruned, Grounds: "retention removed the body"})
+}

@@ -1,0 +1,172 @@
+package queue
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// twinWindow is how long after its doubt ended an intent still makes twins of its copies.
+const twinWindow = 24 * time.Hour
+
+// Submission is a write to be registered.
+type Submission struct {
+	// ID is set only where the key was struck from it.
+	ID          ID
+	Destination string
+	Origin      Origin
+	Actor       string
+	Key         string
+	WireKey     string
+	EvidenceSet bool
+	// Method, Path and GivenSHA256 are the request as the caller gave it.
+	Method      string
+	Path        string
+	GivenSHA256 string
+	// Request is what goes on the wire.
+	Request  Request
+	Summary  string
+	NotAfter time.Time
+	// AskedUntil is how long a gateway caller will wait.
+	AskedUntil time.Time
+	// Import is set for Imported intents.
+	Import *Import
+}
+
+// Import is what a log says about a write that another program left in doubt.
+type Import struct {
+	SentAt time.Time
+	// Bodiless means that the log has only GivenSHA256.
+	Bodiless bool
+	// FirstTry is the operator's word that SentAt is the time of the first try, which gives a lease.
+	FirstTry bool
+}
+
+// Fingerprint identifies a request as its caller gave it, whatever its key.
+type Fingerprint [sha256.Size]byte
+
+// Fingerprint is equal for twins.
+func (i *Intent) Fingerprint() Fingerprint {
+	return sha256.Sum256([]byte(strings.Join([]string{i.Destination, i.Method, i.Path, i.GivenSHA256}, "\x00")))
+}
+
+// HashBody gives the SHA-256 of a body in hex.
+func HashBody(body []byte) string {
+	sum := sha256.Sum256(body)
+	return hex.EncodeToString(sum[:])
+}
+
+// Register records a new intent, or returns the one that already stands for this write and true.
+func Register(ledger Ledger, submission Submission, terms Terms, now Moment) (*Intent, bool, error) {
+	intent := submission.intent(terms, now)
+	known, err := Known(ledger, submission)
+	if known != nil || err != nil {
+		return known, known != nil, err
+	}
+	var original *Intent
+	if !terms.AllowTwins && submission.Import == nil {
+		if original, err = findOriginal(ledger, intent, now); err != nil {
+			return nil, false, err
+		}
+	}
+	if intent.ID == 0 {
+		if intent.ID, err = ledger.NextID(); err != nil {
+			return nil, false, err
+		}
+	}
+	intent.recordTurn(Event{At: now.Wall, Actor: submission.Actor, Kind: EventRegistered, Grounds: "by " + string(intent.Origin)})
+	if original != nil {
+		intent.Held, intent.TwinOf, intent.AskedUntil = true, original.ID, time.Time{}
+		intent.raise(Twin, fmt.Sprintf("intent %d is the same request under another key", original.ID), now)
+	}
+	intent.Advance(terms, now)
+	return intent, false, ledger.Insert(intent, submission.Request)
+}
+
+// Known returns the intent that already stands for a submission, nil if there is none, or a BodyConflict.
+func Known(ledger Ledger, submission Submission) (*Intent, error) {
+	given := &Intent{Destination: submission.Destination, Method: submission.Method, Path: submission.Path, GivenSHA256: submission.GivenSHA256}
+	if submission.Key == "" {
+		return knownWithoutKey(ledger, given.Fingerprint(), submission.Import)
+	}
+	known, err := ledger.ByKey(submission.Destination, submission.Key)
+	switch {
+	case err != nil || known == nil:
+		return nil, err
+	case known.freesKey():
+		return nil, nil
+	case known.EvidenceSet && submission.EvidenceSet, known.Fingerprint() == given.Fingerprint():
+		return known, nil
+	case submission.Import != nil && known.BodySHA256 == given.GivenSHA256 && known.Method == given.Method && known.Path == given.Path:
+		// An export holds the bytes as they were sent, which a profile may have added to.
+		return known, nil
+	}
+	difference := "body"
+	if known.Method != given.Method || known.Path != given.Path {
+		difference = "method or path"
+	}
+	return nil, Refuse(BodyConflict, "key %q names intent %d, which has another %s; repeat the original request, or give a new write a new key",
+		submission.Key, known.ID, difference)
+}
+
+// knownWithoutKey recognises an imported row that has no key by its request and its time.
+func knownWithoutKey(ledger Ledger, fingerprint Fingerprint, row *Import) (*Intent, error) {
+	if row == nil {
+		return nil, Refuse(Invalid, "a write needs a key")
+	}
+	alike, err := ledger.ByFingerprint(fingerprint)
+	for _, other := range alike {
+		if other.Key == "" && other.FirstSentAt.Equal(row.SentAt) {
+			return other, nil
+		}
+	}
+	return nil, err
+}
+
+func (i *Intent) freesKey() bool {
+	return i.EvidenceSet && (i.State == Rejected || i.State == Cancelled)
+}
+
+func findOriginal(ledger Ledger, intent *Intent, now Moment) (*Intent, error) {
+	alike, err := ledger.ByFingerprint(intent.Fingerprint())
+	for _, other := range alike {
+		if !other.State.Settled() || other.Doubted && now.Wall.Sub(other.SettledAt) < twinWindow {
+			return other, nil
+		}
+	}
+	return nil, err
+}
+
+func (s Submission) intent(terms Terms, now Moment) *Intent {
+	intent := &Intent{
+		ID: s.ID, Destination: s.Destination, Origin: s.Origin,
+		Key: s.Key, WireKey: s.WireKey, EvidenceSet: s.EvidenceSet,
+		Method: s.Method, Path: s.Path, GivenSHA256: s.GivenSHA256,
+		BodySHA256: HashBody(s.Request.Body), BodySize: len(s.Request.Body),
+		Summary: s.Summary, Owner: cmp.Or(terms.Owner, s.Actor),
+		CreatedAt: now.Wall, NotAfter: s.NotAfter, AskedUntil: s.AskedUntil, State: Queued,
+	}
+	if s.Import != nil {
+		intent.inherit(*s.Import, terms, now)
+	}
+	return intent
+}
+
+// inherit takes over another program's doubt.
+func (i *Intent) inherit(row Import, terms Terms, now Moment) {
+	i.State, i.Doubted = Unknown, true
+	i.FirstSentAt, i.SentTo = row.SentAt, terms.URL
+	// A log's clock may run ahead of ours, and must not stretch a lease or a wait.
+	sent := Moment{Wall: earliest(row.SentAt, now.Wall)}
+	i.LastEnded = sent
+	if row.Bodiless {
+		i.Bodiless, i.BodySHA256 = true, i.GivenSHA256
+	}
+	if length := terms.LeaseLength(); row.FirstTry && length > 0 && i.Key != "" {
+		sent.Boot, sent.Uptime = now.Boot, now.Uptime-now.Wall.Sub(sent.Wall)
+		i.Lease = &Lease{Start: sent, Length: length, Carriage: terms.Carriage, Account: terms.Account}
+	}
+}

@@ -1,0 +1,50 @@
+package queue
+
+import "time"
+
+// Terms is what a destination promises and how it is to be treated, as it stands now.
+// The zero value is a destination whose file is missing or broken: nothing is sent and no lease is judged.
+type Terms struct {
+	// URL is the destination's base URL.
+	URL string
+	// Carriage describes how the key travels. A lease is lost when it changes.
+	Carriage string
+	// Account stands for whoever the secret belongs to. It is empty when the secret has not been read.
+	Account string
+	Owner   string
+	Timeout time.Duration
+
+	// Window is how long the publisher remembers a key. Zero gives no lease.
+	Window time.Duration
+	Margin time.Duration
+	// KeyIgnored means that a probe caught the publisher running a repeat.
+	KeyIgnored bool
+
+	ReplayAfter time.Duration
+	ReplayMax   int
+
+	CanCheck   bool
+	CheckEvery time.Duration
+	CheckFor   time.Duration
+
+	// AllowTwins lets a request be repeated under a new key without a hold.
+	AllowTwins bool
+	// IDsPerPath says that remote ids are unique only among writes to one path.
+	IDsPerPath bool
+	// Unattended lets the reconciler send and replay a gateway caller's write after the caller has gone.
+	Unattended bool
+
+	// Clock is the latest reading of the publisher's clock, if there is one.
+	Clock Reading
+}
+
+// Usable reports whether the destination exists and its file is sound.
+func (t Terms) Usable() bool { return t.URL != "" }
+
+// LeaseLength is how long a lease that began now would last.
+func (t Terms) LeaseLength() time.Duration {
+	if t.KeyIgnored {
+		return 0
+	}
+	return max(0, t.Window-max(t.Margin, t.Timeout))
+}
