@@ -1,0 +1,72 @@
+package service
+
+import (
+	"slices"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+var reasonLabels = map[queue.Reason]string{
+	queue.NoLease:            "no lease",
+	queue.LeaseExpired:       "lease ended",
+	queue.ClockUncertain:     "lease lost to the clock",
+	queue.DestinationChanged: "destination changed",
+	queue.DestinationBroken:  "destination broken",
+	queue.SecretChanged:      "secret changed",
+	queue.KeyIgnored:         "key ignored",
+	queue.Restored:           "store restored",
+	queue.ReplaysExhausted:   "replays used up",
+	queue.RepeatRejected:     "repeat refused",
+	queue.TooLate:            "too late to send",
+	queue.KeyConflict:        "key on another record",
+	queue.FromImport:         "imported",
+	queue.RetryVoid:          "retry void",
+	queue.Reopened:           "reopened",
+}
+
+var evidenceLabels = map[queue.Grade]string{
+	queue.Inconclusive: "check failed",
+	queue.NotFound:     "not found",
+	queue.Likeness:     "look-alike found",
+}
+
+// flagLabels is in order of weight. Overdue is left out: it says how long, not why.
+var flagLabels = []struct {
+	flag  queue.Flag
+	label string
+}{
+	{queue.Duplicated, "exists more than once"},
+	{queue.Contradicted, "given up, then proved"},
+	{queue.SharedRecord, "shares its record"},
+	{queue.Preexisting, "another record stood"},
+	{queue.Twin, "twin of another write"},
+}
+
+func cause(intent *queue.Intent) string {
+	for _, each := range flagLabels {
+		if slices.Contains(intent.Flags, each.flag) {
+			return each.label
+		}
+	}
+	label := string(intent.State)
+	switch {
+	case intent.State == queue.Confirmed:
+		return "confirmed by " + string(intent.SettledBy)
+	case intent.State.Settled() || intent.State == queue.Sending:
+		return label
+	case intent.State == queue.Review:
+		label = reasonLabels[intent.Reason]
+	case intent.Held:
+		label = "on hold"
+	case intent.Order != nil:
+		return "retry ordered"
+	case intent.State == queue.Unknown:
+		label = "no answer yet"
+	default:
+		label = "waiting to send"
+	}
+	if evidence := evidenceLabels[intent.Evidence]; evidence != "" {
+		label += ", " + evidence
+	}
+	return label
+}

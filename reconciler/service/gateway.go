@@ -1,0 +1,4 @@
+package service
+
+// Gateway is what the gateway needs.
+type Gateway interface{}

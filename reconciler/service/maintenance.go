@@ -1,0 +1,4 @@
+package service
+
+// Maintenance looks after the store.
+type Maintenance interface{}

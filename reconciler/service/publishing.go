@@ -1,0 +1,4 @@
+package service
+
+// Publishing keeps drafts and posts them.
+type Publishing interface{}

@@ -1,0 +1,4 @@
+package service
+
+// Transfers moves intents in and out as files.
+type Transfers interface{}
