@@ -1,0 +1,59 @@
+//go:build !headless && !darwin && !windows
+
+package desktop
+
+import (
+	"context"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"github.com/godbus/dbus/v5"
+)
+
+const busDeadline = 3 * time.Second
+
+// call asks the session bus, if one runs. Fyne's own calls would launch one, and wait for it without limit.
+func call(ctx context.Context, name string, path dbus.ObjectPath, method string, args ...any) *dbus.Call {
+	ctx, cancel := context.WithTimeout(ctx, busDeadline)
+	defer cancel()
+	bus, err := dbus.SessionBusPrivateNoAutoStartup(dbus.WithContext(ctx))
+	if err != nil {
+		return &dbus.Call{Err: err}
+	}
+	defer func() { _ = bus.Close() }()
+	if err = bus.Auth(nil); err == nil {
+		err = bus.Hello()
+	}
+	if err != nil {
+		return &dbus.Call{Err: err}
+	}
+	return bus.Object(name, path).CallWithContext(ctx, method, 0, args...)
+}
+
+// PrefersDark reports whether the desktop asks for a dark scheme. It may block.
+func PrefersDark(ctx context.Context, _ fyne.App) bool {
+	if scheme := os.Getenv("FYNE_THEME"); scheme != "" {
+		return scheme == "dark"
+	}
+	const preferDark = 1
+	var scheme uint32
+	err := call(ctx, "org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop",
+		"org.freedesktop.portal.Settings.Read", "org.freedesktop.appearance", "color-scheme").Store(&scheme)
+	return err == nil && scheme == preferDark
+}
+
+var lastNotification atomic.Uint32
+
+// Notify shows a notification in place of the one before. The message must be fixed words and counts. It may block.
+func Notify(ctx context.Context, app fyne.App, message string) {
+	const defaultExpiry = int32(-1)
+	var id uint32
+	about := app.Metadata()
+	err := call(ctx, "org.freedesktop.Notifications", "/org/freedesktop/Notifications", "org.freedesktop.Notifications.Notify",
+		about.Name, lastNotification.Load(), about.ID, about.Name, message, []string{}, map[string]dbus.Variant{}, defaultExpiry).Store(&id)
+	if err == nil {
+		lastNotification.Store(id)
+	}
+}
