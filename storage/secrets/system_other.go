@@ -1,0 +1,5 @@
+//go:build darwin || windows
+
+package secrets
+
+func reachable() bool { return true }
