@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ type Ledger interface {
 	// ByKey returns the newest intent with this key, or nil.
 	ByKey(destination, key string) (*Intent, error)
 	// ByFingerprint returns the intents with this Fingerprint that are unsettled or were ever in doubt, newest first.
-	ByFingerprint(fingerprint Fingerprint) ([]*Intent, error)
+	ByFingerprint(fingerprint Fingerprint) iter.Seq2[*Intent, error]
 	// ByRemoteID returns the intents that were given this remote id. It may stop at a few dozen.
 	ByRemoteID(destination, remoteID string) ([]*Intent, error)
 	// NextID uses up an id.

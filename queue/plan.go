@@ -10,6 +10,8 @@ const (
 	checkGapMax  = 6 * time.Hour
 	// slowChecksFor is how long checks go on for an intent that waits for a person or was abandoned.
 	slowChecksFor = 7 * 24 * time.Hour
+	// planSlack covers the wall clock and the uptime not being read at quite the same instant.
+	planSlack = time.Millisecond
 )
 
 // Work is something that the reconciler does at the publisher.
@@ -39,6 +41,12 @@ type Plan struct {
 
 // Due is the first time at which the plan needs attention, and zero if it never does.
 func (p Plan) Due() time.Time { return earliest(p.AttemptAt, p.CheckAt, p.Deadline) }
+
+// Equal compares times as instants.
+func (p Plan) Equal(other Plan) bool {
+	return p.Attempt == other.Attempt && p.Urgent == other.Urgent && p.AttemptAt.Equal(other.AttemptAt) &&
+		p.CheckAt.Equal(other.CheckAt) && p.Deadline.Equal(other.Deadline)
+}
 
 // Gap is the wait after a number of earlier waits: it doubles up to a limit, and is lengthened by
 // up to a fifth. The jitter is fixed by the seed, so that one series of gaps never shrinks.
@@ -83,10 +91,9 @@ func (i *Intent) review(reason Reason, grounds string, now Moment) {
 
 // reviewReason says why an unknown intent needs a person, or nothing while something safe is left to try.
 func (i *Intent) reviewReason(terms Terms, now Moment) Reason {
-	if i.ReplaysEnded == KeyConflict || i.ReplaysEnded != "" && i.Origin == Begun {
-		if i.Checks > 0 || !i.canCheck(terms) || i.Origin == Begun {
-			return i.ReplaysEnded
-		}
+	lookedAgain := i.Checks > 0 || !i.canCheck(terms)
+	if i.ReplaysEnded == KeyConflict && lookedAgain || i.ReplaysEnded != "" && i.Origin == Begun {
+		return i.ReplaysEnded
 	}
 	if !terms.Usable() {
 		// A file that is being saved looks broken for an instant, so this alone is no cause for haste.
@@ -193,9 +200,11 @@ func (i *Intent) plan(terms Terms, now Moment) Plan {
 			plan.Attempt = SendWork
 		}
 		// Keeping a time that is as good spares the store a write when nothing else has changed.
-		old := i.Plan.AttemptAt
-		if !old.IsZero() && !old.After(plan.AttemptAt) && wait <= 0 {
-			plan.AttemptAt = old
+		switch late := i.Plan.AttemptAt.Sub(plan.AttemptAt); {
+		case i.Plan.Attempt != "" && (wait <= 0 && late <= 0 || wait > 0 && late >= 0 && late <= 2*planSlack):
+			plan.AttemptAt = i.Plan.AttemptAt
+		case wait > 0:
+			plan.AttemptAt = plan.AttemptAt.Add(planSlack)
 		}
 	}
 	return plan

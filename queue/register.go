@@ -117,13 +117,12 @@ func knownWithoutKey(ledger Ledger, fingerprint Fingerprint, row *Import) (*Inte
 	if row == nil {
 		return nil, Refuse(Invalid, "a write needs a key")
 	}
-	alike, err := ledger.ByFingerprint(fingerprint)
-	for _, other := range alike {
-		if other.Key == "" && other.FirstSentAt.Equal(row.SentAt) {
-			return other, nil
+	for other, err := range ledger.ByFingerprint(fingerprint) {
+		if err != nil || other.Key == "" && other.FirstSentAt.Equal(row.SentAt) {
+			return other, err
 		}
 	}
-	return nil, err
+	return nil, nil
 }
 
 func (i *Intent) freesKey() bool {
@@ -131,13 +130,12 @@ func (i *Intent) freesKey() bool {
 }
 
 func findOriginal(ledger Ledger, intent *Intent, now Moment) (*Intent, error) {
-	alike, err := ledger.ByFingerprint(intent.Fingerprint())
-	for _, other := range alike {
-		if !other.State.Settled() || other.Doubted && now.Wall.Sub(other.SettledAt) < twinWindow {
-			return other, nil
+	for other, err := range ledger.ByFingerprint(intent.Fingerprint()) {
+		if err != nil || !other.State.Settled() || other.Doubted && now.Wall.Sub(other.SettledAt) < twinWindow {
+			return other, err
 		}
 	}
-	return nil, err
+	return nil, nil
 }
 
 func (s Submission) intent(terms Terms, now Moment) *Intent {

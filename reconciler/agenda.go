@@ -1,0 +1,198 @@
+package reconciler
+
+import (
+	"container/heap"
+	"math"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// taskKind is a line in which due work waits its turn.
+type taskKind int
+
+const (
+	// advanceTask needs no network, so nothing holds it back.
+	advanceTask taskKind = iota
+	urgentTask
+	repeatTask
+	sendTask
+	checkTask
+	taskKinds
+)
+
+// entry is what the loop keeps in memory of an intent that has something planned.
+type entry struct {
+	id      queue.ID
+	plan    queue.Plan
+	rank    int64
+	replays int
+	// stamp counts the commits that were seen, so that a job can tell whether it made progress.
+	stamp int
+	// busy keeps an intent to one job, and so to one attempt, at a time.
+	busy bool
+	// restUntil holds back an intent whose last job failed or came to nothing.
+	restUntil time.Time
+	// unrecorded is an outcome that the store could not take yet.
+	unrecorded *delivery
+	tasks      [3]task
+}
+
+type task struct {
+	entry *entry
+	kind  taskKind
+	// order is the due time while the task waits, and the entry's rank once it is due.
+	order int64
+	line  *line
+	index int
+}
+
+// line is a heap from which a task can be taken out.
+type line []*task
+
+func (l *line) Len() int { return len(*l) }
+
+func (l *line) Less(a, b int) bool {
+	first, second := (*l)[a], (*l)[b]
+	if first.order != second.order {
+		return first.order < second.order
+	}
+	return first.entry.id < second.entry.id
+}
+
+func (l *line) Swap(a, b int) {
+	(*l)[a], (*l)[b] = (*l)[b], (*l)[a]
+	(*l)[a].index, (*l)[b].index = a, b
+}
+
+func (l *line) Push(value any) {
+	pushed := value.(*task)
+	pushed.line, pushed.index = l, len(*l)
+	*l = append(*l, pushed)
+}
+
+func (l *line) Pop() any {
+	last := len(*l) - 1
+	popped := (*l)[last]
+	(*l)[last], popped.line = nil, nil
+	*l = (*l)[:last]
+	return popped
+}
+
+// agenda is one destination's planned work.
+type agenda struct {
+	entries map[queue.ID]*entry
+	waiting [taskKinds]line
+	due     [taskKinds]line
+}
+
+// rank puts the earliest lease end first, and slow checks last.
+func rank(intent *queue.Intent) int64 {
+	switch {
+	case intent.State == queue.Queued:
+		return 0
+	case intent.State != queue.Unknown:
+		return math.MaxInt64
+	case intent.Lease == nil || intent.Lease.Ended != "":
+		return math.MaxInt64 - 1
+	}
+	return intent.Lease.EndsAt().UnixMicro()
+}
+
+func (a *agenda) track(intent *queue.Intent) {
+	tracked := a.entries[intent.ID]
+	if tracked == nil {
+		if intent.Plan.Due().IsZero() {
+			return
+		}
+		tracked = &entry{id: intent.ID}
+		a.entries[intent.ID] = tracked
+	}
+	tracked.plan, tracked.rank, tracked.replays = intent.Plan, rank(intent), intent.Replays
+	tracked.stamp++
+	tracked.restUntil = time.Time{}
+	a.schedule(tracked)
+}
+
+// schedule puts an entry's tasks where its plan says, or nowhere while it is busy.
+func (a *agenda) schedule(each *entry) {
+	for n := range each.tasks {
+		if placed := &each.tasks[n]; placed.line != nil {
+			heap.Remove(placed.line, placed.index)
+		}
+	}
+	switch {
+	case each.busy:
+	case each.unrecorded != nil:
+		a.place(each, 0, advanceTask, time.UnixMicro(1))
+	case each.plan.Due().IsZero():
+		delete(a.entries, each.id)
+	default:
+		a.place(each, 0, advanceTask, each.plan.Deadline)
+		a.place(each, 1, attemptKind(each.plan), each.plan.AttemptAt)
+		a.place(each, 2, checkTask, each.plan.CheckAt)
+	}
+}
+
+func attemptKind(plan queue.Plan) taskKind {
+	switch {
+	case plan.Urgent:
+		return urgentTask
+	case plan.Attempt == queue.RepeatWork:
+		return repeatTask
+	}
+	return sendTask
+}
+
+func (a *agenda) place(each *entry, slot int, kind taskKind, at time.Time) {
+	if at.IsZero() {
+		return
+	}
+	if at.Before(each.restUntil) {
+		at = each.restUntil
+	}
+	// Rounding up keeps a task from running an instant before its time.
+	each.tasks[slot] = task{entry: each, kind: kind, order: at.Add(time.Microsecond - 1).UnixMicro()}
+	heap.Push(&a.waiting[kind], &each.tasks[slot])
+}
+
+// ripen moves the tasks whose time has come into their lines, and returns the wait for the next.
+func (a *agenda) ripen(now time.Time) time.Duration {
+	wait := forever
+	for kind := range taskKinds {
+		waiting := &a.waiting[kind]
+		for waiting.Len() > 0 && (*waiting)[0].order <= now.UnixMicro() {
+			ripe := heap.Pop(waiting).(*task)
+			ripe.order = ripe.entry.rank
+			heap.Push(&a.due[kind], ripe)
+		}
+		if waiting.Len() > 0 {
+			wait = min(wait, time.UnixMicro((*waiting)[0].order).Sub(now))
+		}
+	}
+	return wait
+}
+
+func (a *agenda) hasDueAttempt() bool {
+	return a.due[urgentTask].Len()+a.due[repeatTask].Len()+a.due[sendTask].Len() > 0
+}
+
+// leastReplayed spreads the cost of testing a failing destination, so that no one intent's replays are spent on it.
+func (a *agenda) leastReplayed() *entry {
+	least := a.due[repeatTask][0].entry
+	for _, each := range a.due[repeatTask] {
+		if each.entry.replays < least.replays {
+			least = each.entry
+		}
+	}
+	return least
+}
+
+func (a *agenda) nextCheck() time.Time {
+	for _, checks := range []line{a.due[checkTask], a.waiting[checkTask]} {
+		if len(checks) > 0 {
+			return checks[0].entry.plan.CheckAt
+		}
+	}
+	return time.Time{}
+}

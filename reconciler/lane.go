@@ -1,0 +1,214 @@
+package reconciler
+
+import (
+	"math"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/publisher"
+)
+
+const (
+	forever = time.Duration(math.MaxInt64)
+	// credentialsGap is how often a missing or refused secret is read again. No request is made for it.
+	credentialsGap = 2 * time.Second
+	// retryAfterMax keeps a publisher's slip from stopping a destination for good.
+	retryAfterMax = 24 * time.Hour
+	failingGapMax = time.Minute
+	// failingAfter is how many attempts in a row must go unanswered before it looks like an outage.
+	failingAfter = 3
+)
+
+// Condition is how a destination is doing.
+type Condition string
+
+// The conditions, from the one that outranks the others.
+const (
+	Paused           Condition = "paused"
+	NeedsCredentials Condition = "credentials"
+	Throttled        Condition = "throttled"
+	Down             Condition = "down"
+	Failing          Condition = "failing"
+	Healthy          Condition = "ok"
+)
+
+// Health is a condition with its cause.
+type Health struct {
+	Condition Condition
+	Cause     string
+	// Wait is how long it stays throttled.
+	Wait time.Duration
+}
+
+// lane is one destination's work and what holds it back. Its times are uptimes, which cannot jump.
+type lane struct {
+	name        string
+	destination Destination
+	generation  int
+	limiter     *rate.Limiter
+	agenda      agenda
+	running     [taskKinds]int
+
+	clock queue.Reading
+	// heardAt is when the publisher's clock was last asked for, or came by itself.
+	heardAt queue.Moment
+
+	// unreachable is why the last connection failed, until one succeeds.
+	unreachable        string
+	outages            int
+	failedAt, retestAt time.Duration
+
+	unanswered, failedRepeats int
+	repeatAt                  time.Duration
+
+	throttles      int
+	throttledUntil time.Duration
+
+	// noCredentials is why the lane is paused, and refusedAccount the secret that is not to be tried again.
+	noCredentials, refusedAccount string
+	rereadAt                      time.Duration
+	rereading                     bool
+}
+
+func newLane(name string) *lane {
+	return &lane{name: name, limiter: rate.NewLimiter(rate.Inf, 1), agenda: agenda{entries: map[queue.ID]*entry{}}}
+}
+
+func (l *lane) configure(destination Destination) {
+	if destination.Terms.URL != l.destination.Terms.URL {
+		l.clock, l.heardAt = queue.Reading{}, queue.Moment{}
+	}
+	if destination.Rate <= 0 {
+		destination.Rate = rate.Inf
+	}
+	if destination.Rate != l.destination.Rate || destination.Burst != l.destination.Burst {
+		l.limiter = rate.NewLimiter(destination.Rate, max(1, destination.Burst))
+	}
+	destination.Concurrency = max(1, destination.Concurrency)
+	l.destination = destination
+	l.generation++
+	l.resume()
+}
+
+func (l *lane) resume() {
+	l.noCredentials, l.refusedAccount = "", ""
+	l.reached()
+	l.answered()
+}
+
+func (l *lane) reached() { l.unreachable, l.outages = "", 0 }
+
+func (l *lane) answered() { l.unanswered, l.failedRepeats, l.repeatAt = 0, 0, 0 }
+
+func (l *lane) health(now queue.Moment) Health {
+	switch {
+	case l.destination.Paused:
+		return Health{Condition: Paused}
+	case l.noCredentials != "":
+		return Health{Condition: NeedsCredentials, Cause: l.noCredentials}
+	case now.Uptime < l.throttledUntil:
+		return Health{Condition: Throttled, Wait: l.throttledUntil - now.Uptime}
+	case l.unreachable != "":
+		return Health{Condition: Down, Cause: l.unreachable}
+	case l.failedRepeats >= failingAfter:
+		return Health{Condition: Failing}
+	}
+	return Health{Condition: Healthy}
+}
+
+// observe takes in what any exchange showed.
+func (l *lane) observe(signal publisher.Signal, now queue.Moment) {
+	if signal.Answered {
+		l.reached()
+		l.heardAt = now
+	}
+	if !signal.Date.IsZero() {
+		l.clock = queue.Reading{Date: signal.Date, At: now}
+	}
+	if signal.Throttled && signal.RetryAfter > 0 {
+		l.throttle(signal.RetryAfter, now)
+	}
+	// Requests that were under way together count as one failure.
+	if signal.Unreachable != "" && (l.unreachable == "" || now.Uptime >= l.retestAt) {
+		l.unreachable, l.failedAt = signal.Unreachable, now.Uptime
+		l.retestAt = now.Uptime + queue.ResendGap(l.outages, uint64(l.generation))
+		l.outages++
+	}
+}
+
+func (l *lane) throttle(wait time.Duration, now queue.Moment) {
+	l.throttledUntil = max(l.throttledUntil, now.Uptime+min(wait, retryAfterMax))
+}
+
+// observeAttempt takes in what only a write can show. A check's refusal may merely lack a scope for reading.
+func (l *lane) observeAttempt(reply publisher.Reply, repeat bool, account string, now queue.Moment) {
+	l.reached()
+	l.observe(reply.Signal, now)
+	if reply.Signal.Unauthorized {
+		l.pauseForCredentials("the publisher refused the credentials", account, now)
+	}
+	if !reply.Signal.Throttled {
+		l.throttles = 0
+	} else if now.Uptime >= l.throttledUntil {
+		l.throttle(queue.ResendGap(l.throttles, 0), now)
+		l.throttles++
+	}
+	if meaning := reply.Outcome.Meaning; meaning == queue.Accepted || meaning == queue.Refused {
+		l.answered()
+		return
+	}
+	l.unanswered++
+	if repeat {
+		l.failedRepeats++
+		after := l.destination.Terms.ReplayAfter
+		l.repeatAt = now.Uptime + min(after*time.Duration(l.failedRepeats)/2, failingGapMax)
+	}
+}
+
+func (l *lane) pauseForCredentials(cause, refusedAccount string, now queue.Moment) {
+	l.noCredentials, l.refusedAccount, l.rereadAt = cause, refusedAccount, now.Uptime+credentialsGap
+}
+
+func (l *lane) suspect() bool { return l.failedRepeats > 0 || l.unanswered >= failingAfter }
+
+// hindrance is how long a due task must wait: zero for not at all, forever for until something else changes.
+func (l *lane) hindrance(kind taskKind, now queue.Moment) time.Duration {
+	attempts := l.running[urgentTask] + l.running[repeatTask] + l.running[sendTask]
+	switch {
+	case kind == advanceTask && l.running[advanceTask] < advancesMax:
+		return 0
+	case kind == advanceTask, !l.destination.Terms.Usable():
+		return forever
+	case kind == checkTask && l.running[checkTask] >= l.destination.Concurrency:
+		return forever
+	case kind != checkTask && (attempts >= l.destination.Concurrency || l.destination.Paused || l.noCredentials != ""):
+		return forever
+	case l.unreachable != "" && kind != urgentTask && attempts+l.running[checkTask] > 0:
+		return forever
+	case kind == repeatTask && l.suspect() && l.running[repeatTask] > 0:
+		return forever
+	}
+	until := l.throttledUntil
+	if l.unreachable != "" && kind != urgentTask {
+		until = max(until, l.retestAt)
+	}
+	if kind == repeatTask {
+		until = max(until, l.repeatAt)
+	}
+	if until > now.Uptime || kind == checkTask {
+		return max(0, until-now.Uptime)
+	}
+	return l.takeTurn(now)
+}
+
+// takeTurn uses up one place in the destination's pace, or says how long until there is one.
+func (l *lane) takeTurn(now queue.Moment) time.Duration {
+	at := time.Unix(0, 0).Add(now.Uptime)
+	if l.limiter.AllowN(at, 1) {
+		return 0
+	}
+	lacking := 1 - l.limiter.TokensAt(at)
+	return time.Duration(lacking/float64(l.limiter.Limit())*float64(time.Second)) + time.Microsecond
+}

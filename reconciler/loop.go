@@ -1,0 +1,158 @@
+package reconciler
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+const (
+	// advancesMax is enough to fill a commit when many deadlines fall together.
+	advancesMax = 256
+	// napMax bounds a sleep, because Go's timers stand still in suspend and know nothing of a clock that is set.
+	napMax = 5 * time.Second
+	// A job that failed, or came to nothing, is not run again at once.
+	restAfterFailure = time.Second
+	restAfterNothing = 50 * time.Millisecond
+)
+
+type job func(context.Context)
+
+// Run works until ctx ends, and then until the attempts in flight have their outcomes.
+// With nothing planned it sleeps, and touches neither the store nor a timer.
+func (r *Reconciler) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	alarm := time.NewTimer(napMax)
+	defer alarm.Stop()
+	for ctx.Err() == nil {
+		jobs, wait := r.take()
+		for _, each := range jobs {
+			running.Go(func() { each(ctx) })
+		}
+		if alarm.Stop(); wait != forever {
+			alarm.Reset(min(wait, napMax))
+		}
+		select {
+		case <-ctx.Done():
+		case <-r.wake:
+		case <-alarm.C:
+		}
+	}
+}
+
+// RunDue is Run for a virtual clock: it does what is due, one job after another, on the caller's goroutine.
+// It returns the wait until more is due, and false if nothing ever will be.
+func (r *Reconciler) RunDue(ctx context.Context) (time.Duration, bool) {
+	for {
+		jobs, wait := r.take()
+		if len(jobs) == 0 || ctx.Err() != nil {
+			return wait, wait != forever
+		}
+		for _, each := range jobs {
+			each(ctx)
+		}
+	}
+}
+
+// take claims the work that may start now, and gives the wait until more may.
+func (r *Reconciler) take() ([]job, time.Duration) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	now := r.Now()
+	var jobs []job
+	if now.Jumped(r.lastTick) {
+		jobs = append(jobs, r.afterClockJump)
+	}
+	r.lastTick = now
+	wait := forever
+	for _, lane := range r.lanes {
+		wait = min(wait, lane.agenda.ripen(now.Wall))
+		for kind := range taskKinds {
+			for lane.agenda.due[kind].Len() > 0 {
+				if hindrance := lane.hindrance(kind, now); hindrance > 0 {
+					wait = min(wait, hindrance)
+					break
+				}
+				jobs = append(jobs, r.claim(lane, kind))
+			}
+		}
+		if lane.noCredentials == "" || lane.rereading || !lane.agenda.hasDueAttempt() {
+			continue
+		}
+		if now.Uptime < lane.rereadAt {
+			wait = min(wait, lane.rereadAt-now.Uptime)
+			continue
+		}
+		lane.rereading = true
+		jobs = append(jobs, func(ctx context.Context) { r.rereadCredentials(ctx, lane.name) })
+	}
+	return jobs, wait
+}
+
+func (r *Reconciler) claim(lane *lane, kind taskKind) job {
+	claimed := lane.agenda.due[kind][0].entry
+	if kind == repeatTask && lane.suspect() {
+		claimed = lane.agenda.leastReplayed()
+	}
+	claimed.busy = true
+	lane.agenda.schedule(claimed)
+	lane.running[kind]++
+	stamp, work := claimed.stamp, &work{Reconciler: r, destination: lane.name, id: claimed.id, unrecorded: claimed.unrecorded}
+	return func(ctx context.Context) {
+		err := work.do(ctx, kind)
+		if err != nil && ctx.Err() == nil {
+			r.Log.Error("reconcile", "intent", claimed.id, "error", err)
+		}
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		if claimed.stamp == stamp {
+			// A commit that reported failure may have gone through, so the store's word replaces ours.
+			if work.latest != nil {
+				lane.agenda.track(work.latest)
+			}
+			claimed.restUntil = r.Now().Wall.Add(restAfterNothing)
+		}
+		if err != nil {
+			claimed.restUntil = r.Now().Wall.Add(restAfterFailure)
+		}
+		claimed.busy, claimed.unrecorded = false, work.unrecorded
+		lane.running[kind]--
+		lane.agenda.schedule(claimed)
+		r.nudge()
+	}
+}
+
+// rereadCredentials ends a pause once the secret can be read and is not the one that was refused.
+func (r *Reconciler) rereadCredentials(ctx context.Context, name string) {
+	var account string
+	if current := r.setting(name); current.Remote != nil {
+		account, _ = current.Remote.Account(ctx)
+	}
+	r.changeLane(name, func(lane *lane) {
+		lane.rereading, lane.rereadAt = false, r.Now().Uptime+credentialsGap
+		if account != "" && account != lane.refusedAccount {
+			lane.resume()
+		}
+	})
+}
+
+// afterClockJump plans everything anew, because plans are kept by the wall clock.
+func (r *Reconciler) afterClockJump(context.Context) {
+	r.Log.Warn("the wall clock was set")
+	r.mutex.Lock()
+	for _, lane := range r.lanes {
+		for _, each := range lane.agenda.entries {
+			if !each.restUntil.IsZero() {
+				each.restUntil = time.Time{}
+				lane.agenda.schedule(each)
+			}
+		}
+	}
+	r.mutex.Unlock()
+	if err := r.sweep(func(*queue.Intent) bool { return true }, nil); err != nil {
+		r.Log.Error("plan anew after the clock was set", "error", err)
+	}
+}

@@ -1,0 +1,188 @@
+// Package reconciler is the loop that carries out queue's decisions: it sends, checks and replays,
+// each destination at its own pace.
+package reconciler
+
+import (
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/publisher"
+	"github.com/indoubt/indoubt/storage"
+)
+
+// Options is what a reconciler works with.
+type Options struct {
+	Store *storage.Store
+	Now   func() queue.Moment
+	Log   *slog.Logger
+	// Refresh, if set, is called before each attempt, and may Configure the destination anew.
+	Refresh func(destination string)
+	// OnHealth, if set, is called when a destination's Health may have changed. It must not block.
+	OnHealth func(destination string)
+}
+
+// Destination is one version of a destination's file. The zero value is one that cannot be used.
+type Destination struct {
+	Terms  queue.Terms
+	Remote publisher.Remote
+	// Rate, Burst and Concurrency pace the attempts. Checks get as many places again.
+	Rate        rate.Limit
+	Burst       int
+	Concurrency int
+	// Paused stops attempts, and lets checks go on.
+	Paused bool
+}
+
+// Reconciler follows the store's commits, so it needs no telling when an intent changes.
+type Reconciler struct {
+	Options
+	wake chan struct{}
+
+	// mutex guards what follows and every lane. It is never held across a commit or a request.
+	mutex sync.Mutex
+	// lanes is in the order of first use, so that a simulation repeats exactly.
+	lanes    []*lane
+	lastTick queue.Moment
+}
+
+// New makes a reconciler. Configure the destinations, then call Recover, then Run.
+func New(options Options) *Reconciler {
+	if options.Refresh == nil {
+		options.Refresh = func(string) {}
+	}
+	if options.OnHealth == nil {
+		options.OnHealth = func(string) {}
+	}
+	if options.Log == nil {
+		options.Log = slog.New(slog.DiscardHandler)
+	}
+	r := &Reconciler{Options: options, wake: make(chan struct{}, 1), lastTick: options.Now()}
+	options.Store.Subscribe(r.follow)
+	return r
+}
+
+func (r *Reconciler) follow(changes []storage.Change) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, change := range changes {
+		r.lane(change.After.Destination).agenda.track(change.After)
+	}
+	r.nudge()
+}
+
+func (r *Reconciler) nudge() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// lane needs the mutex.
+func (r *Reconciler) lane(name string) *lane {
+	for _, each := range r.lanes {
+		if each.name == name {
+			return each
+		}
+	}
+	r.lanes = append(r.lanes, newLane(name))
+	return r.lanes[len(r.lanes)-1]
+}
+
+func (r *Reconciler) changeLane(name string, change func(*lane)) {
+	r.mutex.Lock()
+	lane, now := r.lane(name), r.Now()
+	before := lane.health(now)
+	change(lane)
+	after := lane.health(now)
+	r.mutex.Unlock()
+	r.nudge()
+	if after.Condition != before.Condition {
+		r.Log.Info("destination", "name", name, "health", after.Condition, "cause", after.Cause)
+		r.OnHealth(name)
+	}
+}
+
+// Configure puts a destination's file into force. Follow it with Reconsider, which plans its intents anew.
+func (r *Reconciler) Configure(name string, destination Destination) {
+	r.changeLane(name, func(lane *lane) { lane.configure(destination) })
+}
+
+// Resume forgets that a destination was down or had no credentials, so that it is tried at once.
+func (r *Reconciler) Resume(name string) { r.changeLane(name, (*lane).resume) }
+
+// Hasten lets a destination that is down be tested early, because there is something new to send.
+func (r *Reconciler) Hasten(name string) {
+	r.changeLane(name, func(lane *lane) { lane.retestAt = min(lane.retestAt, lane.failedAt+time.Second) })
+}
+
+// Health says how a destination is doing.
+func (r *Reconciler) Health(name string) Health {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.lane(name).health(r.Now())
+}
+
+// Terms gives a destination's terms with the latest reading of its clock.
+func (r *Reconciler) Terms(name string) queue.Terms { return r.setting(name).Terms }
+
+// setting is the destination as one job sees it.
+type setting struct {
+	Destination
+	name string
+	// generation tells whether the file has changed under the job.
+	generation int
+}
+
+func (r *Reconciler) setting(name string) setting {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	lane := r.lane(name)
+	current := setting{Destination: lane.destination, name: name, generation: lane.generation}
+	current.Terms.Clock = lane.clock
+	return current
+}
+
+// Outlook is what is planned.
+type Outlook struct {
+	// Intents counts those with an attempt, a check or a deadline ahead.
+	Intents   int
+	NextCheck time.Time
+}
+
+// Outlook reads no store.
+func (r *Reconciler) Outlook() Outlook {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	var outlook Outlook
+	for _, lane := range r.lanes {
+		outlook.Intents += len(lane.agenda.entries)
+		if next := lane.agenda.nextCheck(); !next.IsZero() && (outlook.NextCheck.IsZero() || next.Before(outlook.NextCheck)) {
+			outlook.NextCheck = next
+		}
+	}
+	return outlook
+}
+
+// Transact runs a rule of queue in a commit, with the terms and the time as they are at that instant.
+func (r *Reconciler) Transact(destination string, rule func(*storage.Tx, queue.Terms, queue.Moment) (*queue.Intent, error)) (*queue.Intent, error) {
+	var intent *queue.Intent
+	err := r.Store.Update(func(tx *storage.Tx) (err error) {
+		intent, err = rule(tx, r.Terms(destination), r.Now())
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return intent, nil
+}
+
+// Change commits one change to an intent. Like any function given to the store, change may run more than once.
+func (r *Reconciler) Change(destination string, id queue.ID, change func(*queue.Intent, queue.Terms, queue.Moment) error) (*queue.Intent, error) {
+	return r.Transact(destination, func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
+		return queue.Apply(tx, id, terms, now, func(intent *queue.Intent) error { return change(intent, terms, now) })
+	})
+}

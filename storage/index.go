@@ -1,0 +1,160 @@
+package storage
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// Every index follows from the intents alone, and can be built again from them.
+var (
+	keysBucket         = []byte("keys")         // destination, key, inverted id
+	fingerprintsBucket = []byte("fingerprints") // fingerprint, inverted id
+	remoteIDsBucket    = []byte("remote-ids")   // destination, remote id, inverted id
+	pilesBucket        = []byte("piles")        // pile, id: first send and lease end, while it is in doubt
+	dueBucket          = []byte("due")          // time, id
+	countsBucket       = []byte("counts")
+
+	indexBuckets = [][]byte{keysBucket, fingerprintsBucket, remoteIDsBucket, pilesBucket, dueBucket, countsBucket}
+)
+
+const (
+	// holdersMax bounds the work for a remote id that a wrong selector gives to every intent.
+	holdersMax = 32
+	// plainNameMax is the longest name that is indexed as it is. Plain names arrive nearly in order, which is faster.
+	plainNameMax = 200
+)
+
+type entry struct{ bucket, key, value []byte }
+
+func namePrefix(destination, name string) []byte {
+	if len(name) > plainNameMax {
+		sum := sha256.Sum256([]byte(name))
+		return slices.Concat([]byte(destination), []byte{0, plainNameMax + 1}, sum[:])
+	}
+	return slices.Concat([]byte(destination), []byte{0, byte(len(name))}, []byte(name))
+}
+
+func fingerprintPrefix(fingerprint queue.Fingerprint) []byte { return fingerprint[:16] }
+
+func appendTime(key []byte, when time.Time) []byte {
+	if when.IsZero() {
+		return binary.BigEndian.AppendUint64(key, 0)
+	}
+	return binary.BigEndian.AppendUint64(key, uint64(max(1, when.UnixMicro())))
+}
+
+func readTime(key []byte) time.Time {
+	if micros := binary.BigEndian.Uint64(key); micros != 0 {
+		return time.UnixMicro(int64(micros))
+	}
+	return time.Time{}
+}
+
+// entries gives an intent's entry in each index, always in the same order, with a nil key where it has none.
+func entries(intent *queue.Intent) [5]entry {
+	all := [5]entry{{bucket: keysBucket}, {bucket: fingerprintsBucket}, {bucket: remoteIDsBucket}, {bucket: pilesBucket}, {bucket: dueBucket}}
+	if intent == nil {
+		return all
+	}
+	id, newestFirst := idKey(intent.ID), idKey(^intent.ID)
+	if intent.Key != "" {
+		all[0].key = slices.Concat(namePrefix(intent.Destination, intent.Key), newestFirst)
+	}
+	if !intent.State.Settled() || intent.Doubted {
+		all[1].key = slices.Concat(fingerprintPrefix(intent.Fingerprint()), newestFirst)
+	}
+	if intent.RemoteID != "" {
+		all[2].key = slices.Concat(namePrefix(intent.Destination, intent.RemoteID), newestFirst)
+	}
+	all[3].key = slices.Concat([]byte{pileOf(intent).code()}, id)
+	if intent.State.Decidable() {
+		all[3].value = appendTime(appendTime(nil, intent.FirstSentAt), intent.Lease.EndsAt())
+	}
+	if due := intent.Plan.Due(); !due.IsZero() {
+		all[4].key = slices.Concat(appendTime(nil, due), id)
+	}
+	return all
+}
+
+func (t *Tx) index(before, after *queue.Intent) error {
+	var err error
+	old := entries(before)
+	for n, fresh := range entries(after) {
+		sameKey := bytes.Equal(old[n].key, fresh.key)
+		if old[n].key != nil && !sameKey {
+			err = errors.Join(err, t.delete(fresh.bucket, old[n].key))
+		}
+		if fresh.key != nil && (!sameKey || !bytes.Equal(old[n].value, fresh.value)) {
+			err = errors.Join(err, t.put(fresh.bucket, fresh.key, fresh.value))
+		}
+	}
+	t.count(before, -1)
+	t.count(after, 1)
+	return err
+}
+
+// listed loads the intents that an index lists under a prefix, one at a time and newest first.
+func (t *Tx) listed(bucket, prefix []byte) iter.Seq2[*queue.Intent, error] {
+	return func(yield func(*queue.Intent, error) bool) {
+		cursor := t.bolt.Bucket(bucket).Cursor()
+		for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+			if !yield(t.Intent(^trailingID(key))) {
+				return
+			}
+		}
+	}
+}
+
+// seekBefore moves to the last key that is smaller than the given one. It is for read transactions only:
+// going backwards, bbolt stops at a page that this transaction has emptied.
+func seekBefore(cursor *bolt.Cursor, bound []byte) []byte {
+	key, _ := cursor.Seek(bound)
+	if key == nil {
+		key, _ = cursor.Last()
+	} else {
+		key, _ = cursor.Prev()
+	}
+	return key
+}
+
+// ByKey returns the newest intent with this key, or nil.
+func (t *Tx) ByKey(destination, key string) (*queue.Intent, error) {
+	for intent, err := range t.listed(keysBucket, namePrefix(destination, key)) {
+		return intent, err
+	}
+	return nil, nil
+}
+
+// ByFingerprint returns the intents with this fingerprint that are unsettled or were ever in doubt, newest first.
+func (t *Tx) ByFingerprint(fingerprint queue.Fingerprint) iter.Seq2[*queue.Intent, error] {
+	return t.listed(fingerprintsBucket, fingerprintPrefix(fingerprint))
+}
+
+// ByRemoteID returns the newest intents that were given this remote id.
+func (t *Tx) ByRemoteID(destination, remoteID string) ([]*queue.Intent, error) {
+	var holders []*queue.Intent
+	for intent, err := range t.listed(remoteIDsBucket, namePrefix(destination, remoteID)) {
+		if err != nil || len(holders) == holdersMax {
+			return holders, err
+		}
+		holders = append(holders, intent)
+	}
+	return holders, nil
+}
+
+// NextDue is when the soonest plan needs attention, and zero if there is none.
+func (t *Tx) NextDue() time.Time {
+	if key, _ := t.bolt.Bucket(dueBucket).Cursor().First(); key != nil {
+		return readTime(key)
+	}
+	return time.Time{}
+}

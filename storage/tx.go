@@ -1,0 +1,169 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// appendFill packs the pages of buckets that are only added to at their end.
+const appendFill = 0.95
+
+// Tx is a transaction. What it returns is the caller's own.
+type Tx struct {
+	bolt    *bolt.Tx
+	writes  int
+	changes []Change
+	counts  map[string]int64
+	// loaded spares a write transaction from decoding an intent again to update its indexes.
+	loaded map[queue.ID]*queue.Intent
+}
+
+var _ queue.Ledger = (*Tx)(nil)
+
+func idKey(id queue.ID) []byte { return binary.BigEndian.AppendUint64(nil, uint64(id)) }
+
+// trailingID reads the id at the end of a key.
+func trailingID(key []byte) queue.ID { return queue.ID(binary.BigEndian.Uint64(key[len(key)-8:])) }
+
+func (t *Tx) put(bucket, key, value []byte) error {
+	t.writes++
+	return t.bolt.Bucket(bucket).Put(key, value)
+}
+
+func (t *Tx) delete(bucket, key []byte) error {
+	t.writes++
+	return t.bolt.Bucket(bucket).Delete(key)
+}
+
+func putSealed[T any](t *Tx, bucket, key []byte, value T, raw []byte) error {
+	sealed, err := seal(key, value, raw)
+	if err != nil {
+		return err
+	}
+	return t.put(bucket, key, sealed)
+}
+
+func missing(id queue.ID) error {
+	return queue.Refuse(queue.Missing, "there is no intent %d; `indoubt list` shows those that exist", id)
+}
+
+// Intent returns one intent, or a Missing refusal.
+func (t *Tx) Intent(id queue.ID) (*queue.Intent, error) {
+	if intent := t.loaded[id]; intent != nil {
+		return intent.Clone(), nil
+	}
+	key := idKey(id)
+	sealed := t.bolt.Bucket(intentsBucket).Get(key)
+	if sealed == nil {
+		return nil, missing(id)
+	}
+	intent, _, err := unseal[*queue.Intent](intentsBucket, key, sealed)
+	if err == nil && t.bolt.Writable() {
+		t.remember(intent.Clone())
+	}
+	return intent, err
+}
+
+func (t *Tx) remember(intent *queue.Intent) {
+	if t.loaded == nil {
+		t.loaded = map[queue.ID]*queue.Intent{}
+	}
+	t.loaded[intent.ID] = intent
+}
+
+// NextID uses up an id.
+func (t *Tx) NextID() (queue.ID, error) {
+	t.writes++
+	id, err := t.bolt.Bucket(intentsBucket).NextSequence()
+	return queue.ID(id), err
+}
+
+// Insert stores a new intent with its events and its request.
+func (t *Tx) Insert(intent *queue.Intent, request queue.Request) error {
+	body := request.Body
+	request.Body = nil
+	t.bolt.Bucket(requestsBucket).FillPercent = appendFill
+	if err := putSealed(t, requestsBucket, idKey(intent.ID), request, body); err != nil {
+		return err
+	}
+	return t.save(nil, intent)
+}
+
+// Save stores a changed intent with its new events.
+func (t *Tx) Save(intent *queue.Intent) error {
+	if t.loaded[intent.ID] == nil {
+		if _, err := t.Intent(intent.ID); err != nil {
+			return err
+		}
+	}
+	return t.save(t.loaded[intent.ID], intent)
+}
+
+func (t *Tx) save(before, intent *queue.Intent) error {
+	for _, event := range intent.TakeEvents() {
+		key := binary.BigEndian.AppendUint64(idKey(intent.ID), event.Version)
+		if t.bolt.Bucket(historyBucket).Get(key) != nil {
+			return errors.New("an event would be overwritten, and history only grows")
+		}
+		if err := putSealed(t, historyBucket, key, event, nil); err != nil {
+			return err
+		}
+	}
+	after := intent.Clone()
+	t.remember(after)
+	t.changes = append(t.changes, Change{Before: before, After: after})
+	if err := putSealed(t, intentsBucket, idKey(intent.ID), after, nil); err != nil {
+		return err
+	}
+	return t.index(before, after)
+}
+
+// Request returns the exact write.
+func (t *Tx) Request(id queue.ID) (queue.Request, error) {
+	key := idKey(id)
+	sealed := t.bolt.Bucket(requestsBucket).Get(key)
+	if sealed == nil {
+		return queue.Request{}, missing(id)
+	}
+	request, body, err := unseal[queue.Request](requestsBucket, key, sealed)
+	request.Body = body
+	return request, err
+}
+
+// SaveAnswer keeps an intent's latest answer.
+func (t *Tx) SaveAnswer(id queue.ID, answer queue.Answer) error {
+	body := answer.Body
+	answer.Body = nil
+	return putSealed(t, answersBucket, idKey(id), answer, body)
+}
+
+// Answer returns an intent's latest answer, or nil if none came.
+func (t *Tx) Answer(id queue.ID) (*queue.Answer, error) {
+	key := idKey(id)
+	sealed := t.bolt.Bucket(answersBucket).Get(key)
+	if sealed == nil {
+		return nil, nil
+	}
+	answer, body, err := unseal[queue.Answer](answersBucket, key, sealed)
+	answer.Body = body
+	return &answer, err
+}
+
+// History returns an intent's events, oldest first.
+func (t *Tx) History(id queue.ID) ([]queue.Event, error) {
+	var events []queue.Event
+	prefix, cursor := idKey(id), t.bolt.Bucket(historyBucket).Cursor()
+	for key, sealed := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, sealed = cursor.Next() {
+		event, _, err := unseal[queue.Event](historyBucket, key, sealed)
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, event)
+	}
+	return events, nil
+}
