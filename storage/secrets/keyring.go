@@ -90,7 +90,7 @@ func (s *Store) fetch(destination string, quiet bool) {
 			s.fail(destination, explain(destination, err))
 			return
 		}
-		cleaned, problem := clean(value, maxSize)
+		cleaned, problem := clean(value)
 		if problem != "" {
 			s.fail(destination, fmt.Errorf("the keyring's secret for %s %s: run `indoubt secret set %[1]s`", queue.Visible(destination), problem))
 			return
@@ -101,7 +101,7 @@ func (s *Store) fetch(destination string, quiet bool) {
 
 // Write puts a destination's secret into the keyring.
 func (s *Store) Write(ctx context.Context, destination, value string) error {
-	value, problem := clean(value, maxSize)
+	value, problem := clean(value)
 	if problem != "" {
 		return queue.Refuse(queue.Invalid, "the secret %s: give the secret alone, on one line", problem)
 	}

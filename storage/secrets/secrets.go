@@ -126,7 +126,7 @@ func (s *Store) readVariable(name string) (string, error) {
 		return "", fmt.Errorf("the environment variable %s is not set: export it, then run `indoubt send` or start the service from that shell",
 			queue.Visible(name))
 	}
-	value, problem := clean(value, maxSize)
+	value, problem := clean(value)
 	if problem != "" {
 		return "", fmt.Errorf("the environment variable %s %s: set it to the secret alone", queue.Visible(name), problem)
 	}

@@ -27,13 +27,13 @@ func trim(value string) string {
 }
 
 // clean strips what editors, shells and clipboards put around a secret, or says what is wrong with it.
-func clean(value string, limit int) (cleaned, problem string) {
+func clean(value string) (cleaned, problem string) {
 	value = trim(decode(value))
 	switch {
 	case value == "":
 		return "", "is empty"
-	case len(value) > limit:
-		return "", fmt.Sprintf("is longer than %d bytes", limit)
+	case len(value) > maxSize:
+		return "", fmt.Sprintf("is longer than %d bytes", maxSize)
 	case strings.ContainsAny(value, "\r\n"):
 		return "", "has more than one line"
 	case strings.ContainsRune(value, utf8.RuneError):
@@ -79,7 +79,7 @@ func readFile(path string) (string, error) {
 	case len(content) > maxSize:
 		return "", fmt.Errorf("the secret file %s is longer than %d bytes: put the secret alone in it", name, maxSize)
 	}
-	value, problem := clean(string(content), maxSize)
+	value, problem := clean(string(content))
 	if problem != "" {
 		return "", fmt.Errorf("the secret file %s %s: put the secret alone in it", name, problem)
 	}
