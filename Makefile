@@ -1,0 +1,70 @@
+# `make demo` and `make test` install the system packages that they lack. docs/development.md describes every target.
+
+LINT_VERSION := v2.12.2
+LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+NEED := assets/scripts/system-packages
+FIND := find . \( -name '.?*' -o -name node_modules -o -name dist \) -prune -o
+NESTED = $(filter-out ./,$(dir $(shell $(FIND) -name go.mod -print)))
+TEST := go test -race -timeout 45m
+
+# Linux without a display gets the headless build, which needs neither a C compiler nor X.
+BUILD_HERE := $(if $(filter Linux,$(shell uname -s)),$(if $(DISPLAY),build,headless),build)
+
+.PHONY: demo build headless test lint unit cross interop soak bench package install-check clean
+.NOTPARALLEL:
+
+demo: $(BUILD_HERE)
+	./indoubt demo $(ARGS)
+
+build:
+	@$(NEED) window
+	@echo "The first build of the window takes a few minutes; later ones take seconds."
+	go build -o indoubt .
+
+headless:
+	CGO_ENABLED=0 go build -tags headless -o indoubt .
+
+test: lint cross unit
+
+lint: $(LINT)
+	@$(NEED) window
+	@unformatted=$$($(FIND) -name '*.go' -exec "$$(go env GOROOT)/bin/gofmt" -l {} +) && test -z "$$unformatted" || \
+		{ echo "run gofmt -w on:" $$unformatted; exit 1; }
+	go vet ./...
+	go vet -tags headless .
+	"$(CURDIR)/$(LINT)" run ./...
+	"$(CURDIR)/$(LINT)" run --build-tags headless .
+	@set -e; for module in $(NESTED); do echo "vet and lint $$module"; \
+		(cd $$module && go vet -tags interop ./... && "$(CURDIR)/$(LINT)" run --build-tags interop ./...); done
+
+cross:
+	@set -e; for system in linux/amd64 darwin/arm64 windows/amd64; do echo "build headless for $$system"; \
+		CGO_ENABLED=0 GOOS=$${system%/*} GOARCH=$${system#*/} go build -tags headless -o /dev/null .; done
+
+unit:
+	@$(NEED) window test
+	$(TEST) ./...
+	@set -e; for module in $(NESTED); do echo "test $$module"; \
+		(cd $$module && packages=$$(go list ./...) && { test -z "$$packages" || $(TEST) ./...; }); done
+
+interop:
+	reconciler/interop/run $(ARGS)
+
+soak:
+	reconciler/simulation/soak $(ARGS)
+
+bench:
+	@$(NEED) window test
+	reconciler/bench/run $(ARGS)
+
+package:
+	assets/packaging/build $(ARGS)
+
+install-check:
+	assets/packaging/check
+
+clean:
+	rm -rf indoubt dist .cache
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(dir $(LINT))" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
