@@ -24,7 +24,7 @@ linters:
       locale: UK
       # Comments only: strings and names quote protocols and libraries, which spell the American way.
       mode: restricted
-      ignore-rules: [authorization, unauthorized, color, colors, dialog, dialogs, license, center, canceled]
+      ignore-rules: [analyze, authorization, unauthorized, color, colors, dialog, dialogs, license, center, canceled]
     nolintlint:
       require-explanation: true
       require-specific: true
