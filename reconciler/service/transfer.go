@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/transfer"
 )
 
 // Transfers moves intents in and out as files.
@@ -21,52 +22,46 @@ type FileTransfers interface {
 }
 
 // Format is a kind of file.
-type Format string
+type Format = transfer.Format
 
 // The formats. All can be imported; CSV and JSON Lines can be exported.
 const (
-	FormatCSV       Format = "csv"
-	FormatTSV       Format = "tsv"
-	FormatJSON      Format = "json"
-	FormatJSONLines Format = "jsonl"
-	FormatHAR       Format = "har"
-	FormatCurl      Format = "curl"
+	FormatCSV       = transfer.CSV
+	FormatTSV       = transfer.TSV
+	FormatJSON      = transfer.JSON
+	FormatJSONLines = transfer.JSONLines
+	FormatHAR       = transfer.HAR
+	FormatCurl      = transfer.Curl
 )
 
 // Field is something that an import needs to know about each write.
-type Field string
+type Field = transfer.Field
 
 // The fields.
 const (
-	FieldDestination Field = "destination"
-	FieldKey         Field = "key"
-	FieldSentAt      Field = "sent_at"
-	FieldMethod      Field = "method"
-	FieldPath        Field = "path"
-	FieldURL         Field = "url"
-	FieldHeaders     Field = "headers"
-	FieldBody        Field = "body"
-	FieldBodyBase64  Field = "body_base64"
-	FieldBodySHA256  Field = "body_sha256"
-	FieldState       Field = "state"
+	FieldDestination = transfer.Destination
+	FieldKey         = transfer.Key
+	FieldSentAt      = transfer.SentAt
+	FieldMethod      = transfer.Method
+	FieldPath        = transfer.Path
+	FieldURL         = transfer.URL
+	FieldHeaders     = transfer.Headers
+	FieldBody        = transfer.Body
+	FieldBodyBase64  = transfer.BodyBase64
+	FieldBodySHA256  = transfer.BodySHA256
 )
 
 // Fields lists the fields that a column can be mapped to.
-func Fields() []Field {
-	return []Field{
-		FieldDestination, FieldKey, FieldSentAt, FieldMethod, FieldPath, FieldURL,
-		FieldHeaders, FieldBody, FieldBodyBase64, FieldBodySHA256, FieldState,
-	}
-}
+func Fields() []Field { return transfer.Fields() }
 
 // DateOrder settles a date such as 01/02/2024.
-type DateOrder string
+type DateOrder = transfer.DateOrder
 
 // The orders.
 const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
-	YearFirst  DateOrder = "ymd"
+	DayFirst   = transfer.DayFirst
+	MonthFirst = transfer.MonthFirst
+	YearFirst  = transfer.YearFirst
 )
 
 // ImportOptions says how to read a file. The zero value detects what it can, and refuses to guess the rest.
@@ -125,7 +120,7 @@ type ImportReport struct {
 	New  int `json:"new"`
 	// Known rows are in the store already, or earlier in the file.
 	Known int `json:"known"`
-	// Ignored rows are not in doubt: reads and answered requests in a HAR file, settled or unsent intents in an export.
+	// Ignored rows are not in doubt: reads, and the requests of a HAR file that got a clear answer.
 	Ignored int `json:"ignored"`
 	Bad     int `json:"bad"`
 	// Imported counts the intents that were registered. It is less than New only after a refusal or a failure.

@@ -1,0 +1,101 @@
+package gateway
+
+import (
+	"encoding/json"
+	"math"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+)
+
+// The codes of the gateway's own 503 and 504.
+const (
+	notSent  = "not-sent"
+	noAnswer = "no-answer"
+)
+
+type failure struct {
+	Error cause `json:"error"`
+}
+
+// cause has the shape that the most SDKs can read.
+type cause struct {
+	Type    string `json:"type"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func answerWrite(w http.ResponseWriter, result service.Forwarded) {
+	header, state := w.Header(), result.Intent.State
+	if result.Answer != nil {
+		copyHeaders(header, *result.Answer, false)
+	}
+	header.Set("Indoubt-Intent", result.Intent.ID.String())
+	header.Set("Indoubt-State", string(state))
+	if result.Answer != nil {
+		if result.Replayed {
+			header.Set("Idempotent-Replayed", "true")
+		}
+		send(w, result.Answer.Status, result.Answer.Body)
+		return
+	}
+	if result.Intent.RemoteID != "" {
+		header.Set("Indoubt-Remote-Id", queue.Visible(string(result.Intent.RemoteID)))
+	}
+	if result.RetryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(result.RetryAfter.Seconds()))))
+	}
+	if state.Settled() {
+		// A repeat would be harmless and would get the same. These are the hints that SDKs heed.
+		header.Set("Stripe-Should-Retry", "false")
+		header.Set("X-Should-Retry", "false")
+	}
+	// A write that ran but left no answer gets 504 too: a 2xx would be invented, and a 4xx would say that it did not run.
+	if state == queue.Queued || state == queue.Cancelled || state == queue.Rejected {
+		fail(w, http.StatusServiceUnavailable, notSent, result.Why)
+	} else {
+		fail(w, http.StatusGatewayTimeout, noAnswer, result.Why)
+	}
+}
+
+func copyHeaders(header http.Header, answer queue.Answer, keepLength bool) {
+	for _, each := range answer.Headers {
+		header.Add(each.Name, each.Value)
+	}
+	dropHopHeaders(header)
+	// Only the gateway speaks under these names.
+	header.Del("Indoubt-Error")
+	header.Del("Indoubt-Remote-Id")
+	if !keepLength {
+		// Taking out an echo of a secret may have changed it.
+		header.Set("Content-Length", strconv.Itoa(len(answer.Body)))
+	}
+	if header["Content-Type"] == nil {
+		// A name without a value keeps the server from guessing one.
+		header["Content-Type"] = nil
+	}
+}
+
+func fail(w http.ResponseWriter, status int, code, message string) {
+	w.Header().Set("Indoubt-Error", code)
+	sendJSON(w, status, failure{cause{Type: "indoubt_error", Code: code, Message: "indoubt: " + message}})
+}
+
+func sendJSON[T failure | service.Intent](w http.ResponseWriter, status int, value T) {
+	body, err := json.Marshal(value)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	send(w, status, append(body, '\n'))
+}
+
+func send(w http.ResponseWriter, status int, body []byte) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTimeout))
+	w.WriteHeader(status)
+	// A caller that has gone gets the same answer when it repeats.
+	_, _ = w.Write(body)
+}
