@@ -183,7 +183,7 @@ func (t *table) finish(kind cellKind, closedAt int) (cell, error) {
 	case kind == bare:
 		return cell{text: string(t.buffer)}, nil
 	case len(bytes.TrimSpace(t.buffer[closedAt:])) > 0:
-		return cell{}, Bad("", `text follows a closing quote; write each quote inside a quoted cell twice, as ""`)
+		return cell{}, Bad("", `text follows a closing quote; put the whole cell in double quotes, and write each quote inside it twice`)
 	}
 	return cell{string(t.buffer[:closedAt]), quoted}, nil
 }

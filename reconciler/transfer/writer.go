@@ -15,11 +15,12 @@ func WriteCSV(to *bufio.Writer, cells []string) error {
 		if n > 0 {
 			line.WriteByte(',')
 		}
+		padded := text != strings.TrimSpace(text)
 		if isFormula(text) {
 			text = "'" + text
 		}
 		// A semicolon or a tab is the separator in some spreadsheets.
-		if strings.ContainsAny(text, ",;\t\"\r\n") || text != strings.TrimSpace(text) {
+		if strings.ContainsAny(text, ",;\t\"\r\n") || padded {
 			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 		}
 		line.WriteString(text)
