@@ -1,0 +1,162 @@
+package destination
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// shape is the type of a setting, in the words that an error uses for it.
+type shape string
+
+const (
+	textShape     shape = "text in double quotes"
+	durationShape shape = `a duration in double quotes, such as "30s" or "7d"`
+	numberShape   shape = "a whole number without quotes"
+	switchShape   shape = "true or false, without quotes"
+	listShape     shape = "a value or a list of values"
+	pairsShape    shape = "a table of texts"
+	tableShape    shape = "a table"
+	tablesShape   shape = "a list of tables, each headed [[like.this]]"
+)
+
+// routeTables are the top-level settings that a [[route]] may override.
+var routeTables = []string{"summary", "write", "key", "answer", "check"}
+
+// wholeDestination are the settings inside those tables that cannot differ from route to route.
+var wholeDestination = []string{"key.window", "key.margin", "key.requires", "answer.id_scope", "check.every", "check.for"}
+
+var schema = buildSchema()
+
+func buildSchema() map[string]shape {
+	shapes := map[string]shape{}
+	add := func(kind shape, names string) {
+		for name := range strings.FieldsSeq(names) {
+			shapes[name] = kind
+		}
+	}
+	add(tableShape, `auth whoami write key key.from key.requires replay answer check check.missing check.next pace gateway probe`)
+	add(tablesShape, `answer.rule route ask`)
+	add(textShape, `profile title guarantee network url owner ca proxy twins summary
+		auth.type auth.secret auth.label auth.user auth.header auth.prefix auth.region auth.service auth.account auth.author
+		whoami.path whoami.account whoami.author write.method write.content_type write.repeat write.sign
+		key.header key.field key.marker key.wire key.form key.from.scope key.from.set key.requires.path
+		answer.id answer.id_scope answer.link answer.key answer.replay_header answer.rule.means answer.rule.id
+		check.method check.path check.records check.detail check.id check.link check.key check.key_is check.author check.time
+		check.failed check.compare check.next.url check.next.cursor check.next.param check.next.more
+		pace.writes pace.reads probe.path probe.body probe.other_body route.method route.path route.when
+		ask.setting ask.label ask.example`)
+	add(durationShape, `timeout key.window key.margin replay.after check.every check.for check.slack`)
+	add(numberShape, `key.max_length replay.max check.pages pace.burst pace.concurrency`)
+	add(switchShape, `key.quoted key.in_path gateway.unattended ask.required`)
+	add(listShape, `key.from.fields check.forward_headers`)
+	add(pairsShape, `headers write.headers write.fill check.match check.match_if_sent check.where`)
+	for _, condition := range []string{"answer.rule", "check.missing", "key.requires"} {
+		add(listShape, condition+".status "+condition+".equals")
+		add(textShape, condition+".when "+condition+".unless")
+		add(pairsShape, condition+".headers")
+	}
+	for name, kind := range maps.Clone(shapes) {
+		table, _, _ := strings.Cut(name, ".")
+		if slices.Contains(routeTables, table) && !slices.Contains(wholeDestination, name) {
+			shapes["route."+name] = kind
+		}
+	}
+	return shapes
+}
+
+func checkTable(table *node, tableName string) error {
+	for _, field := range table.names() {
+		name, value := join(tableName, field), table.fields[field]
+		kind, known := schema[name]
+		if !known || strings.Contains(field, ".") {
+			return value.errorf("unknown field %q; %s", name, suggest(tableName, field))
+		}
+		if !value.fits(kind, name) {
+			return value.errorf("%s has the wrong type; it must be %s", name, kind)
+		}
+		if kind != tableShape && kind != tablesShape {
+			continue
+		}
+		for _, inner := range value.members() {
+			if err := checkTable(inner, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (n *node) fits(kind shape, name string) bool {
+	all := func(nodes []*node, kinds ...unstable.Kind) bool {
+		return !slices.ContainsFunc(nodes, func(item *node) bool { return !slices.Contains(kinds, item.kind) })
+	}
+	switch kind {
+	case numberShape:
+		return n.kind == unstable.Integer
+	case switchShape:
+		return n.kind == unstable.Bool
+	case listShape:
+		return all(n.members(), unstable.String, unstable.Integer, unstable.Bool)
+	case pairsShape:
+		return n.kind == unstable.Table && all(slices.Collect(maps.Values(n.fields)), unstable.String)
+	case tableShape:
+		return n.kind == unstable.Table || n.off() && strings.TrimPrefix(name, "route.") == "check"
+	case tablesShape:
+		return n.kind == unstable.Array && all(n.items, unstable.Table)
+	}
+	return n.kind == unstable.String
+}
+
+// off is true of check = false, which takes a profile's check away.
+func (n *node) off() bool { return n != nil && n.kind == unstable.Bool && n.text == "false" }
+
+// suggest gives the mend for an unknown field: a near spelling, the table that it belongs in, or the fields that there are.
+func suggest(table, field string) string {
+	const typosMax = 2
+	var siblings, elsewhere []string
+	for _, name := range slices.Sorted(maps.Keys(schema)) {
+		cut := strings.LastIndex(name, ".")
+		switch parent, last := name[:max(cut, 0)], name[cut+1:]; {
+		case parent == table:
+			siblings = append(siblings, last)
+		case last == field && !strings.HasPrefix(name, "route."):
+			elsewhere = append(elsewhere, parent)
+		}
+	}
+	switch {
+	case slices.Contains(elsewhere, ""):
+		return "move it to the top of the file, before any [table]"
+	case len(elsewhere) == 1:
+		return "move it under [" + elsewhere[0] + "]"
+	}
+	for typos := range typosMax + 1 {
+		for _, sibling := range siblings {
+			if len(field) <= len(sibling)+typos && distance(strings.ToLower(field), sibling) <= typos {
+				return "did you mean " + join(table, sibling) + "?"
+			}
+		}
+	}
+	return "use one of " + strings.Join(siblings, ", ")
+}
+
+// distance counts the single-letter edits between two words.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for n := range row {
+		row[n] = n
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,171 @@
+// Package selector picks values out of requests and answers, and fills templates with them.
+//
+// Values are what encoding/json decodes, with every number kept as a json.Number so that none is rounded.
+package selector
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+)
+
+// depthMax bounds the nesting of forms and XML.
+const depthMax = 32
+
+// Message is a request, an answer, or one record in an answer. It is safe for concurrent use.
+type Message struct {
+	Header http.Header
+	// Query is a request's raw query.
+	Query string
+	Body  []byte
+
+	once     sync.Once
+	document any
+	parsed   bool
+}
+
+// Record makes a message of a value that was selected from an answer.
+func Record(value any, header http.Header) *Message {
+	record := &Message{Header: header}
+	record.once.Do(func() { record.document, record.parsed = value, true })
+	return record
+}
+
+// Document is the body as JSON values. Forms and XML are given the same shape.
+func (m *Message) Document() (any, bool) {
+	m.once.Do(func() { m.document, m.parsed = parse(m.Header.Get("Content-Type"), m.Body) })
+	return m.document, m.parsed
+}
+
+func parse(contentType string, body []byte) (any, bool) {
+	body = bytes.TrimPrefix(body, []byte("\xef\xbb\xbf"))
+	if value, ok := parseJSON(body); ok {
+		return value, true
+	}
+	switch mediaType, parameters, _ := mime.ParseMediaType(contentType); mediaType {
+	case "application/x-www-form-urlencoded":
+		return parseForm(string(body))
+	case "multipart/form-data":
+		return parseMultipart(body, parameters["boundary"])
+	case "application/xml", "text/xml":
+		value, err := parseXML(xml.NewDecoder(bytes.NewReader(body)), 0)
+		return value, err == nil
+	}
+	return nil, false
+}
+
+func parseJSON(body []byte) (any, bool) {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil {
+		return nil, false
+	}
+	_, err := decoder.Token()
+	return value, errors.Is(err, io.EOF)
+}
+
+func parseForm(body string) (any, bool) {
+	form := map[string]any{}
+	for pair := range strings.SplitSeq(body, "&") {
+		rawName, rawValue, _ := strings.Cut(pair, "=")
+		name, nameErr := url.QueryUnescape(rawName)
+		value, valueErr := url.QueryUnescape(rawValue)
+		if nameErr != nil || valueErr != nil {
+			return nil, false
+		}
+		if name != "" {
+			setFormField(form, name, value)
+		}
+	}
+	return form, true
+}
+
+// parseMultipart gives a file's name in place of its content.
+func parseMultipart(body []byte, boundary string) (any, bool) {
+	form := map[string]any{}
+	parts := multipart.NewReader(bytes.NewReader(body), boundary)
+	for {
+		part, err := parts.NextPart()
+		if err != nil {
+			return form, errors.Is(err, io.EOF) && len(form) > 0
+		}
+		value := []byte(part.FileName())
+		if len(value) == 0 {
+			if value, err = io.ReadAll(part); err != nil {
+				return nil, false
+			}
+		}
+		setFormField(form, part.FormName(), string(value))
+	}
+}
+
+// setFormField reads a[b]=1 as an object, and a[]=1 or a repeated name as a list.
+func setFormField(form map[string]any, name, value string) {
+	name, listed := strings.CutSuffix(name, "[]")
+	steps := strings.SplitN(strings.ReplaceAll(name, "]", ""), "[", depthMax)
+	for _, step := range steps[:len(steps)-1] {
+		inner, ok := form[step].(map[string]any)
+		if !ok {
+			inner = map[string]any{}
+			form[step] = inner
+		}
+		form = inner
+	}
+	addMember(form, steps[len(steps)-1], value, listed)
+}
+
+func addMember(object map[string]any, name string, value any, listed bool) {
+	switch earlier := object[name].(type) {
+	case []any:
+		object[name] = append(earlier, value)
+	case nil:
+		object[name] = value
+		if listed {
+			object[name] = []any{value}
+		}
+	default:
+		object[name] = []any{earlier, value}
+	}
+}
+
+// parseXML reads up to the end of the open element. One with children is an object, any other its text.
+func parseXML(decoder *xml.Decoder, depth int) (any, error) {
+	if depth > depthMax {
+		return nil, errors.New("nested too deeply")
+	}
+	children := map[string]any{}
+	var text strings.Builder
+	for {
+		token, err := decoder.Token()
+		if depth == 0 && errors.Is(err, io.EOF) && len(children) > 0 {
+			return children, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			child, err := parseXML(decoder, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			addMember(children, token.Name.Local, child, false)
+		case xml.CharData:
+			text.Write(token)
+		case xml.EndElement:
+			if len(children) > 0 {
+				return children, nil
+			}
+			return text.String(), nil
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package selector
+
+import (
+	"encoding/json"
+	"maps"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// cutTextMin is the least length at which a text that ends in an ellipsis is taken to have been cut by the publisher.
+const cutTextMin = 200
+
+// Scalar is the text of a string or a number, and empty for anything else.
+func Scalar(value any) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case json.Number:
+		return value.String()
+	}
+	return ""
+}
+
+// Text is a value as a person reads it: a string bare, anything else as JSON.
+func Text(value any) string {
+	if text, ok := value.(string); ok {
+		return text
+	}
+	return encode(value)
+}
+
+// Quote gives text as a JSON string.
+func Quote(text string) string { return encode(text) }
+
+func encode(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return ""
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// Canonical is the same text for equal values, and different text for any others.
+func Canonical(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case string:
+		return strconv.Quote(value)
+	case json.Number:
+		return canonicalNumber(value.String())
+	case []any:
+		for _, member := range value {
+			parts = append(parts, Canonical(member))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			parts = append(parts, strconv.Quote(name)+":"+Canonical(value[name]))
+		}
+		return "{" + strings.Join(parts, ",") + "}"
+	}
+	return Text(value)
+}
+
+// canonicalNumber gives digits and an exponent. It never expands the exponent, which may be huge.
+func canonicalNumber(number string) string {
+	const exponentDigitsMax = 32
+	mantissa, exponentText, _ := strings.Cut(strings.ToLower(number), "e")
+	if len(exponentText) > exponentDigitsMax {
+		return number
+	}
+	mantissa, negative := strings.CutPrefix(mantissa, "-")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits := strings.TrimLeft(whole+fraction, "0")
+	significant := strings.TrimRight(digits, "0")
+	if significant == "" {
+		return "0"
+	}
+	exponent := big.NewInt(int64(len(digits) - len(significant) - len(fraction)))
+	if written, ok := new(big.Int).SetString(exponentText, 10); ok {
+		exponent.Add(exponent, written)
+	}
+	if negative {
+		significant = "-" + significant
+	}
+	return significant + "e" + exponent.String()
+}
+
+// Same reports whether a value that was found equals the one that was sent. A string equals the number or
+// boolean that it spells, since a form has only strings. Loose allows for what publishers do to content:
+// trimmed or cut text, other line ends, and members added to objects.
+func Same(sent, found any, loose bool) bool {
+	switch sent := sent.(type) {
+	case map[string]any:
+		object, ok := found.(map[string]any)
+		if !ok || !loose && len(object) != len(sent) {
+			return false
+		}
+		for name, member := range sent {
+			if other, present := object[name]; !present && !loose || !Same(member, other, loose) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		list, ok := found.([]any)
+		return ok && slices.EqualFunc(sent, list, func(a, b any) bool { return Same(a, b, loose) })
+	case string:
+		if text, ok := found.(string); ok {
+			return sent == text || loose && sameText(sent, text)
+		}
+		return spells(sent, found)
+	}
+	if text, ok := found.(string); ok {
+		return spells(text, sent)
+	}
+	return Canonical(sent) == Canonical(found)
+}
+
+func spells(text string, value any) bool {
+	switch value.(type) {
+	case json.Number, bool:
+		spelled, ok := parseJSON([]byte(text))
+		return ok && Canonical(spelled) == Canonical(value)
+	}
+	return false
+}
+
+func sameText(sent, found string) bool {
+	sent, found = tidy(sent), tidy(found)
+	start, cut := strings.CutSuffix(found, "…")
+	return sent == found || cut && utf8.RuneCountInString(start) >= cutTextMin && strings.HasPrefix(sent, start)
+}
+
+func tidy(text string) string {
+	return norm.NFC.String(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")))
+}

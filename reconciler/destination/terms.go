@@ -1,0 +1,122 @@
+package destination
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	defaultTimeout     = 30 * time.Second
+	defaultReplays     = 10
+	defaultCheckEvery  = 2 * time.Second
+	defaultCheckFor    = 10 * time.Minute
+	defaultConcurrency = 16
+)
+
+func (d *Destination) readTerms(r reader) {
+	terms := &d.Terms
+	terms.Owner = r.text("owner")
+	terms.Timeout = r.duration("timeout", defaultTimeout, time.Millisecond)
+	terms.Carriage = d.carriage()
+	terms.ReplayAfter = r.duration("replay.after", terms.Timeout, 0)
+	terms.ReplayMax = r.number("replay.max", defaultReplays, 0, 10_000)
+	terms.AllowTwins = choice(r, "twins", "hold", "allow") == "allow"
+	terms.IDsPerPath = choice(r, "answer.id_scope", "destination", "path") == "path"
+	terms.Unattended = r.on("gateway.unattended")
+
+	terms.Window = r.duration("key.window", 0, 0)
+	margin := r.duration("key.margin", terms.Window/10, 0)
+	terms.Margin = max(margin, terms.Timeout)
+	switch {
+	case terms.Window > 0 && margin >= terms.Window:
+		r.fail("key.margin", "leaves nothing of the window of %s; make it shorter, or leave it out", spell(terms.Window))
+	case terms.Window > 0 && terms.Carriage == "":
+		r.fail("key.window", "promises that the publisher remembers a key that is never sent; set key.header, or leave the window out")
+	}
+	if requires := r.table.get("key.requires"); requires != nil && terms.Window > 0 {
+		d.Requires = &Requirement{Path: r.readPath("key.requires.path"), Condition: r.within(requires, "key.requires").condition()}
+	}
+
+	terms.CanCheck = slices.ContainsFunc(d.Routes, func(route *Route) bool { return route.Check != nil })
+	if terms.CanCheck {
+		terms.CheckEvery = r.duration("check.every", defaultCheckEvery, time.Millisecond)
+		terms.CheckFor = r.duration("check.for", defaultCheckFor, 0)
+	} else if r.has("check") && !r.table.get("check").off() {
+		r.fail("check.path", `is missing; give the path to read, such as "/orders?request_id={key}", or remove [check]`)
+	}
+
+	d.Pace = Pace{
+		Writes: r.rate("pace.writes"), Reads: r.rate("pace.reads"),
+		Burst: r.number("pace.burst", 1, 1, 1_000_000), Concurrency: r.number("pace.concurrency", defaultConcurrency, 1, 1024),
+	}
+}
+
+// carriage changes with anything that could change how the publisher recognises a repeat.
+func (d *Destination) carriage() string {
+	describe := func(route *Route) string {
+		way := route.Key.carriage()
+		if way == "" {
+			return ""
+		}
+		for _, header := range route.Write.Headers {
+			way += fmt.Sprintf(", %s: %s", header.Name, header.Value)
+		}
+		if route.Write.Repeat == RepeatUnsafe {
+			way += ", not remembered"
+		}
+		return way
+	}
+	usual := describe(d.Default())
+	var ways []string
+	if usual != "" {
+		ways = append(ways, usual)
+	}
+	for _, route := range d.Routes {
+		if way := describe(route); way != usual {
+			scope := route.method + " " + route.when.String()
+			if route.pattern != nil {
+				scope += " " + route.pattern.String()
+			}
+			ways = append(ways, strings.Join(strings.Fields(scope), " ")+": "+cmp.Or(way, "not sent"))
+		}
+	}
+	return strings.Join(ways, "; ")
+}
+
+// describe states the guarantee of a destination whose profile's own sentence no longer fits.
+func (d *Destination) describe() string {
+	proves := slices.ContainsFunc(d.Routes, func(route *Route) bool { return route.Check != nil && route.Check.Key != nil })
+	leased := slices.ContainsFunc(d.Routes, func(route *Route) bool { return route.Write.Repeat == RepeatLeased })
+	replay := "A doubtful write is never repeated without a person"
+	switch length := d.Terms.LeaseLength(); {
+	case length > 0 && d.Terms.ReplayMax > 0 && leased:
+		replay = "A doubtful write is replayed safely for " + spell(length)
+	case length == 0 && d.Terms.Window > 0:
+		replay += ", because the timeout uses up the whole key window"
+	}
+	switch {
+	case proves:
+		return replay + "; a check can prove it by its key."
+	case d.Terms.CanCheck:
+		return replay + "; a check can show a look-alike but never proof."
+	}
+	return replay + "; nothing can be read back."
+}
+
+// spell writes a duration without its zero parts.
+func spell(duration time.Duration) string {
+	if duration >= 2*day {
+		return fmt.Sprintf("%dd", duration/day)
+	}
+	text := duration.String()
+	if duration >= time.Minute && duration%time.Minute == 0 {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if duration >= time.Hour && duration%time.Hour == 0 {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}

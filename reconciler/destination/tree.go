@@ -1,0 +1,217 @@
+package destination
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// SizeMax is the largest destination or profile file.
+const SizeMax = 256 << 10
+
+// node is a TOML value that remembers where it was written, so that any fault can be given its line.
+// Its kind is Table, Array or that of a plain value.
+type node struct {
+	place
+	kind   unstable.Kind
+	text   string
+	items  []*node
+	fields map[string]*node
+}
+
+func newTable(at place) *node {
+	return &node{place: at, kind: unstable.Table, fields: map[string]*node{}}
+}
+
+// get follows a dotted name. It gives nil for what is not set, and an empty string unsets.
+func (n *node) get(name string) *node {
+	for step := range strings.SplitSeq(name, ".") {
+		if n == nil {
+			return nil
+		}
+		n = n.fields[step]
+	}
+	if n != nil && n.kind == unstable.String && n.text == "" {
+		return nil
+	}
+	return n
+}
+
+// names gives a table's fields in the order in which they were written.
+func (n *node) names() []string {
+	if n == nil {
+		return nil
+	}
+	names := slices.Sorted(maps.Keys(n.fields))
+	slices.SortStableFunc(names, func(a, b string) int { return n.fields[a].line - n.fields[b].line })
+	return names
+}
+
+// members gives a list's items, and takes a single value as a list of one.
+func (n *node) members() []*node {
+	switch {
+	case n == nil:
+		return nil
+	case n.kind == unstable.Array:
+		return n.items
+	}
+	return []*node{n}
+}
+
+// overlay gives base with over's settings in place of its own. Over's rules and routes go before base's, since the first match wins.
+func overlay(base, over *node, name string) *node {
+	switch {
+	case over == nil:
+		return base
+	case base == nil || base.kind != over.kind:
+		return over
+	case name == "answer.rule" || name == "route":
+		return &node{place: over.place, kind: unstable.Array, items: slices.Concat(over.members(), base.members())}
+	case over.kind != unstable.Table || slices.Contains(replacedWhole, name):
+		return over
+	}
+	merged := newTable(over.place)
+	maps.Copy(merged.fields, base.fields)
+	for field, value := range over.fields {
+		merged.fields[field] = overlay(base.fields[field], value, join(name, field))
+	}
+	return merged
+}
+
+var replacedWhole = []string{"key.from", "key.requires", "check.match", "check.match_if_sent", "check.missing", "check.next"}
+
+func join(table, field string) string { return strings.TrimPrefix(table+"."+field, ".") }
+
+// clean turns a file as editors save it into UTF-8 with plain line ends.
+func clean(text []byte) []byte {
+	var saved encoding.Encoding
+	switch {
+	case bytes.HasPrefix(text, []byte{0xff, 0xfe}) || len(text) > 1 && text[0] != 0 && text[1] == 0:
+		saved = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(text, []byte{0xfe, 0xff}) || len(text) > 1 && text[0] == 0 && text[1] != 0:
+		saved = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	case !utf8.Valid(text):
+		saved = charmap.Windows1252
+	}
+	if saved != nil {
+		if decoded, err := saved.NewDecoder().Bytes(text); err == nil {
+			text = decoded
+		}
+	}
+	text = bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+}
+
+// checkSyntax finds what the syntax tree does not, such as a key that is set twice.
+func checkSyntax(file string, text []byte) error {
+	var document map[string]any
+	err := toml.Unmarshal(text, &document)
+	if err == nil {
+		return nil
+	}
+	at := place{file, 1}
+	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+		at.line, _ = decodeErr.Position()
+	}
+	return at.errorf("this is not valid TOML (%s); mend the line, with text and durations in double quotes", strings.TrimPrefix(err.Error(), "toml: "))
+}
+
+// readTree parses one file and holds it against the schema.
+func readTree(file string, text []byte) (*node, error) {
+	if len(text) > SizeMax {
+		return nil, place{file, 1}.errorf("the file is over %d KiB; a destination needs only a few lines", SizeMax>>10)
+	}
+	text = clean(text)
+	if err := checkSyntax(file, text); err != nil {
+		return nil, err
+	}
+	builder := treeBuilder{file: file}
+	for offset, char := range text {
+		if char == '\n' {
+			builder.lineEnds = append(builder.lineEnds, offset)
+		}
+	}
+	root := newTable(place{file, 1})
+	var parser unstable.Parser
+	parser.Reset(text)
+	for table := root; parser.NextExpression(); {
+		if expression := parser.Expression(); expression.Kind == unstable.KeyValue {
+			builder.set(table, expression)
+		} else {
+			table = builder.open(root, expression)
+		}
+	}
+	return root, checkTable(root, "")
+}
+
+type treeBuilder struct {
+	file     string
+	lineEnds []int
+}
+
+func (b treeBuilder) key(expression *unstable.Node) (steps []string, at place) {
+	for keys := expression.Key(); keys.Next(); {
+		steps = append(steps, string(keys.Node().Data))
+		at = place{b.file, 1 + sort.SearchInts(b.lineEnds, int(keys.Node().Raw.Offset))}
+	}
+	return steps, at
+}
+
+func descend(table *node, steps []string, at place) *node {
+	for _, step := range steps {
+		if table.fields[step] == nil {
+			table.fields[step] = newTable(at)
+		}
+		if table = table.fields[step]; table.kind == unstable.Array {
+			table = table.items[len(table.items)-1]
+		}
+	}
+	return table
+}
+
+func (b treeBuilder) open(root *node, header *unstable.Node) *node {
+	steps, at := b.key(header)
+	if header.Kind == unstable.Table {
+		return descend(root, steps, at)
+	}
+	parent, last := descend(root, steps[:len(steps)-1], at), steps[len(steps)-1]
+	if parent.fields[last] == nil {
+		parent.fields[last] = &node{place: at, kind: unstable.Array}
+	}
+	table := newTable(at)
+	parent.fields[last].items = append(parent.fields[last].items, table)
+	return table
+}
+
+func (b treeBuilder) set(table *node, pair *unstable.Node) {
+	steps, at := b.key(pair)
+	descend(table, steps[:len(steps)-1], at).fields[steps[len(steps)-1]] = b.value(pair.Value(), at)
+}
+
+func (b treeBuilder) value(value *unstable.Node, at place) *node {
+	switch value.Kind {
+	case unstable.InlineTable:
+		table := newTable(at)
+		for pairs := value.Children(); pairs.Next(); {
+			b.set(table, pairs.Node())
+		}
+		return table
+	case unstable.Array:
+		list := &node{place: at, kind: unstable.Array}
+		for items := value.Children(); items.Next(); {
+			list.items = append(list.items, b.value(items.Node(), at))
+		}
+		return list
+	}
+	return &node{place: at, kind: value.Kind, text: string(value.Data)}
+}

@@ -1,0 +1,202 @@
+package publisher
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/destination"
+	"github.com/indoubt/indoubt/reconciler/destination/selector"
+)
+
+const (
+	remoteIDMax   = 2048
+	retryAfterMax = 24 * time.Hour
+)
+
+// reading is the meaning of an answer, and where its remote id must be.
+type reading struct {
+	means destination.Means
+	id    *selector.Template
+	// idOptional is for an error that a rule takes as acceptance, whose body is not shaped like a success.
+	idOptional bool
+}
+
+func meansOf(rules destination.Answer, answer response) reading {
+	for _, rule := range rules.Rules {
+		switch {
+		case answer.Cut && rule.ReadsBody() && rule.HoldsForHead(answer.Status, answer.Header):
+			return reading{means: destination.Unknown} // The part that is missing might have met the rule.
+		case rule.Holds(answer.Status, answer.message):
+			return reading{means: rule.Means, id: cmp.Or(rule.ID, rules.ID), idOptional: rule.ID == nil && !succeeded(answer.Status)}
+		}
+	}
+	switch status := answer.Status; {
+	case succeeded(status):
+		return reading{means: destination.Accepted, id: rules.ID}
+	case status == http.StatusTooManyRequests:
+		return reading{means: destination.Throttled}
+	case status == http.StatusUnauthorized:
+		return reading{means: destination.Unauthorized}
+	case status/100 == 4 && !slices.Contains([]int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooEarly}, status):
+		return reading{means: destination.Rejected}
+	}
+	return reading{means: destination.Unknown}
+}
+
+// judge reads the answer to a write.
+func (p *Publisher) judge(write write, doubted bool, answer response) Reply {
+	read := meansOf(write.route.Answer, answer)
+	outcome := queue.Outcome{Meaning: queue.Unclear, Status: answer.Status, Detail: p.complaint(answer)}
+	switch read.means {
+	case destination.Accepted, destination.Duplicate:
+		outcome = p.acceptance(write, read, answer)
+	case destination.Rejected:
+		outcome.Meaning = queue.Refused
+	case destination.NotExecuted, destination.Throttled, destination.Unauthorized:
+		outcome.Meaning = queue.NotExecuted
+	case destination.UnknownFinal:
+		if doubted {
+			outcome.Meaning = queue.Refused // Which settles nothing, and ends the replays.
+		}
+	}
+	return Reply{Outcome: outcome, Answer: p.answerOf(answer), Signal: p.signalOf(read.means, answer)}
+}
+
+func (p *Publisher) acceptance(write write, read reading, answer response) queue.Outcome {
+	rules := write.route.Answer
+	outcome := queue.Outcome{Meaning: queue.Unclear, Status: answer.Status, Detail: statusText(answer.Status)}
+	values := write.about(answer.message)
+	id := read.id.Fill(values)
+	if read.id != nil && id == "" && !read.idOptional {
+		outcome.Detail += ", without the id at " + read.id.String()
+		if answer.Cut {
+			outcome.Detail += " (the answer was cut short)"
+		}
+		return outcome
+	}
+	values.Names["id"] = id
+	outcome.Meaning, outcome.RemoteID, outcome.Link = queue.Accepted, p.remoteID(id), p.link(rules.Link, values)
+	outcome.Recalled = read.means == destination.Duplicate || strings.EqualFold(answer.Header.Get(rules.ReplayHeader), "true")
+	if standing := rules.Key.First(answer.message); standing != "" && standing != values.Names["key"] {
+		outcome.Recalled = true
+		outcome.Detail += ": another write stands in its place, " + p.redactor.line(standing)
+	} else if outcome.Recalled {
+		outcome.Detail += ", marked as a replay"
+	}
+	return outcome
+}
+
+func (p *Publisher) remoteID(id string) string {
+	return queue.Shorten(p.redactor.text(id), remoteIDMax)
+}
+
+// link is only ever a web address, since a click opens it.
+func (p *Publisher) link(template *selector.Template, values selector.Values) string {
+	text, missing := template.FillURL(values)
+	address, err := url.Parse(text)
+	if missing != "" || err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" ||
+		len(text) > remoteIDMax || p.redactor.text(text) != text {
+		return ""
+	}
+	return text
+}
+
+var (
+	complaints = mustSelect("$.error.message", "$.message", "$.error_description", "$.detail", "$.error", "$.errors[0].message",
+		"$.errors[0].detail", "$.errors[0]", "$.Error.Message", "$.title", "$.error.code")
+	waitInSeconds = mustSelect("$.retry_after")[0]
+	waitInMillis  = mustSelect("$.retry_after_ms")[0]
+)
+
+func mustSelect(texts ...string) []*selector.Selector {
+	selectors := make([]*selector.Selector, len(texts))
+	for n, text := range texts {
+		var err error
+		if selectors[n], err = selector.Parse(text); err != nil {
+			panic(err)
+		}
+	}
+	return selectors
+}
+
+// complaint is the status, and the publisher's own words where it has some.
+func (p *Publisher) complaint(answer response) string {
+	status := statusText(answer.Status)
+	for _, words := range complaints {
+		if text := words.First(answer.message); text != "" {
+			return p.redactor.line(status + ": " + text)
+		}
+	}
+	if body := answer.message.Body; strings.HasPrefix(answer.Header.Get("Content-Type"), "text/plain") && len(body) > 0 && utf8.Valid(body) {
+		return p.redactor.line(status + ": " + string(body))
+	}
+	return status
+}
+
+func (p *Publisher) signalOf(means destination.Means, answer response) Signal {
+	signal := Signal{Answered: true, Date: p.dateOf(answer.Header), Unauthorized: means == destination.Unauthorized, Throttled: means == destination.Throttled}
+	if signal.Throttled {
+		signal.RetryAfter = retryAfter(answer)
+	}
+	return signal
+}
+
+// dateOf reads the publisher's clock. An answer from a cache shows an older time, and so none.
+func (p *Publisher) dateOf(header http.Header) time.Time {
+	date, err := http.ParseTime(header.Get("Date"))
+	if age, _ := strconv.Atoi(header.Get("Age")); err != nil || age > 0 {
+		return time.Time{}
+	}
+	p.clockLag.Store(int64(time.Since(date)))
+	return date
+}
+
+// retryAfter reads Retry-After, or else the places where publishers put the end of a rate limit.
+func retryAfter(answer response) time.Duration {
+	// A count of seconds beyond this is a time since 1970.
+	const epochSeconds = 1e9
+	now, err := http.ParseTime(answer.Header.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	seconds := func(count float64) time.Duration {
+		return time.Duration(min(count, retryAfterMax.Seconds()) * float64(time.Second))
+	}
+	if millis, err := strconv.ParseFloat(waitInMillis.First(answer.message), 64); err == nil && millis > 0 && answer.Header.Get("Retry-After") == "" {
+		return seconds(millis / 1000)
+	}
+	for n, text := range []string{answer.Header.Get("Retry-After"), waitInSeconds.First(answer.message),
+		answer.Header.Get("RateLimit-Reset"), answer.Header.Get("X-RateLimit-Reset")} {
+		count, err := strconv.ParseFloat(text, 64)
+		if err == nil && count >= 0 && (n == 0 || count < epochSeconds) {
+			return seconds(count)
+		}
+		if until, ok := parseTime(text); ok {
+			return seconds(max(0, until.Sub(now).Seconds()))
+		}
+	}
+	return 0
+}
+
+// parseTime reads a date, or a count of seconds or milliseconds since 1970.
+func parseTime(text string) (time.Time, bool) {
+	const epochMillis, countMax = 1e11, 1e14
+	switch count, err := strconv.ParseFloat(text, 64); {
+	case err == nil && count > 0 && count < epochMillis:
+		return time.UnixMilli(int64(count * 1000)), true
+	case err == nil && count > 0 && count < countMax:
+		return time.UnixMilli(int64(count)), true
+	}
+	if moment, err := time.Parse(time.RFC3339, text); err == nil {
+		return moment, true
+	}
+	moment, err := http.ParseTime(text)
+	return moment, err == nil
+}

@@ -1,0 +1,208 @@
+package publisher
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/destination"
+	"github.com/indoubt/indoubt/reconciler/destination/selector"
+)
+
+const (
+	fieldMax = 500
+	// importSlack allows for a log whose time is that of the last try, or in another zone.
+	importSlack = 24 * time.Hour
+)
+
+// Check reads back.
+func (p *Publisher) Check(ctx context.Context, intent *queue.Intent, request queue.Request, notBefore time.Time) (queue.Finding, Signal) {
+	request.Method, request.Path = cmp.Or(request.Method, intent.Method), cmp.Or(request.Path, intent.Path)
+	write := p.writeOf(request)
+	check := write.route.Check
+	if check == nil && !p.isRelay() {
+		return queue.Finding{Trouble: "the profile has no way to read back this kind of write"}, Signal{}
+	}
+	who, err := p.credentials(ctx)
+	if err != nil {
+		return queue.Finding{Trouble: p.redactor.line(err.Error())}, p.signalOfFailure(err)
+	}
+	if p.isRelay() {
+		return p.checkRelay(ctx, who, intent, request)
+	}
+	if check.Author != nil && who.author == "" {
+		return queue.Finding{Trouble: "the publisher did not say whose the secret is, so our records cannot be told from others; set auth.author"}, Signal{}
+	}
+	write.values.Names["key"], write.values.Names["author"] = intent.KeyOnWire(), who.author
+	order := scanOrder{check: check, values: write.values, header: http.Header{"Cache-Control": {"no-cache"}}, since: p.since(intent, check), account: who.account}
+	for _, name := range check.ForwardHeaders {
+		for _, value := range write.message.Header.Values(name) {
+			order.header.Add(name, value)
+		}
+	}
+	scanned, signal := p.sharedScan(ctx, order, notBefore)
+	return comparison{publisher: p, write: write, intent: intent, since: order.since}.finding(scanned), signal
+}
+
+// since is the earliest time, by the publisher's clock, that a record of the intent could bear.
+func (p *Publisher) since(intent *queue.Intent, check *destination.Check) time.Time {
+	first := cmp.Or(intent.FirstSentAt, intent.CreatedAt, time.Now())
+	if intent.Origin == queue.Imported {
+		first = first.Add(-importSlack)
+	}
+	return first.Add(-check.Slack - max(0, time.Duration(p.clockLag.Load())))
+}
+
+// comparison holds one intent against the records of a scan.
+type comparison struct {
+	publisher *Publisher
+	write     write
+	intent    *queue.Intent
+	since     time.Time
+}
+
+func (c comparison) finding(scanned *scan) queue.Finding {
+	check := c.write.route.Check
+	finding := queue.Finding{Searched: scanned.searched, Trouble: scanned.trouble}
+	if !scanned.reached.IsZero() && scanned.reached.Before(c.since) {
+		finding.Trouble = "" // Whatever stopped the scan lay beyond this intent's time.
+	}
+	sent := make([][]any, len(check.Match))
+	for n, match := range check.Match {
+		sent[n] = c.tidy(match.Sent.Select(c.write.message))
+	}
+	var failures []queue.Record
+	for _, listed := range scanned.records {
+		hasKey := c.hasKey(listed.message)
+		if failed := check.Failed.Select(listed.message); hasKey && len(failed) > 0 {
+			failure := c.describe(listed.message, queue.Record{HasKey: true}, sent)
+			failure.Fields = append(failure.Fields, queue.Field{Name: "outcome", Sent: "a success", Found: c.show(failed)})
+			failures = append(failures, failure)
+		} else if len(failed) == 0 && c.wanted(listed.message) && (hasKey || listed.time.IsZero() || !listed.time.Before(c.since)) {
+			if record, ok := c.resemblance(listed.message, hasKey, sent); ok {
+				finding.Records = append(finding.Records, record)
+			}
+		}
+	}
+	if len(failures) > 0 {
+		finding.Records = failures // The records that a failed write left on its way are no proof.
+	}
+	if check.Records == nil && len(scanned.records) > 0 && len(finding.Records) == 0 {
+		finding.Trouble = cmp.Or(finding.Trouble, "the answer is a record with neither our key nor our content")
+	}
+	finding.Complete = finding.Trouble == ""
+	return finding
+}
+
+func (c comparison) wanted(record *selector.Message) bool {
+	return !slices.ContainsFunc(c.write.route.Check.Where, func(filter destination.Filter) bool {
+		is := filter.Is.Fill(c.write.values)
+		return !slices.ContainsFunc(filter.Found.Select(record), func(value any) bool { return selector.Text(value) == is })
+	})
+}
+
+func (c comparison) hasKey(record *selector.Message) bool {
+	route, key := c.write.route, c.intent.KeyOnWire()
+	wanted := key
+	if route.Check.KeyIs != nil {
+		wanted = route.Check.KeyIs.Fill(c.write.values)
+	}
+	return key != "" && wanted != "" && slices.ContainsFunc(route.Check.Key.Select(record), func(value any) bool {
+		found := selector.Scalar(value)
+		return found == wanted || route.Key.Quoted && found == quoteKey(key) || route.Key.Marker != "" && strings.Contains(found, marker(key))
+	})
+}
+
+// resemblance gives a record that carries the key or the content.
+func (c comparison) resemblance(found *selector.Message, hasKey bool, sent [][]any) (queue.Record, bool) {
+	check := c.write.route.Check
+	equal, different := 0, 0
+	for n, match := range check.Match {
+		values := c.tidy(match.Found.Select(found))
+		switch {
+		case len(sent[n]) == 0 && (match.IfSent || len(values) == 0):
+		case selector.Same(sent[n], values, check.Loose):
+			equal++
+		default:
+			different++
+		}
+	}
+	record := queue.Record{HasKey: hasKey, SameContent: different == 0 && (hasKey || equal > 0)}
+	if c.intent.Bodiless && len(check.Match) > 0 {
+		// Without the body the content can be neither proved nor denied, so a person is shown the record.
+		record = queue.Record{SameContent: hasKey}
+	}
+	if !record.HasKey && !record.SameContent {
+		return record, false
+	}
+	return c.describe(found, record, sent), true
+}
+
+// tidy leaves out what is no content: our markers, and in a loose comparison blank text.
+func (c comparison) tidy(values []any) []any {
+	var kept []any
+	for _, value := range values {
+		text, isText := value.(string)
+		if isText && c.write.route.Key.Marker != "" {
+			text = markerPattern.ReplaceAllString(text, "")
+			value = text
+		}
+		if !isText || !c.write.route.Check.Loose || strings.TrimSpace(text) != "" {
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}
+
+// describe names a record, and sets what was sent beside what was found.
+func (c comparison) describe(found *selector.Message, record queue.Record, sent [][]any) queue.Record {
+	check, values := c.write.route.Check, c.write.about(found)
+	id := check.ID.Fill(values)
+	if check.ID == nil {
+		id = usualID.First(found)
+	}
+	values.Names = maps.Clone(values.Names)
+	values.Names["id"] = id
+	record.ID, record.Link = c.publisher.remoteID(id), c.publisher.link(check.Link, values)
+	if check.Key != nil {
+		key := queue.Field{Name: "key", Sent: c.intent.KeyOnWire(), Found: c.intent.KeyOnWire(), Same: c.hasKey(found)}
+		if !key.Same {
+			key.Found = c.show(check.Key.Select(found))
+		}
+		if !key.Same && c.write.route.Key.Marker != "" {
+			key.Found = strings.TrimSpace(markerPattern.FindString(check.Key.First(found)))
+		}
+		record.Fields = append(record.Fields, key)
+	}
+	if check.Author != nil {
+		author := check.Author.First(found)
+		record.OtherAuthor = author != values.Names["author"]
+		record.Fields = append(record.Fields, queue.Field{Name: "author", Sent: c.show([]any{values.Names["author"]}), Found: c.show([]any{author}), Same: !record.OtherAuthor})
+	}
+	for n, match := range check.Match {
+		values := c.tidy(match.Found.Select(found))
+		field := queue.Field{Name: strings.TrimPrefix(match.Sent.String(), "$."), Sent: c.show(sent[n]), Found: c.show(values), Same: selector.Same(sent[n], values, check.Loose)}
+		if c.intent.Bodiless {
+			field.Sent, field.Same = "(the body was not kept)", false
+		}
+		if len(sent[n]) > 0 || len(values) > 0 && !match.IfSent {
+			record.Fields = append(record.Fields, field)
+		}
+	}
+	return record
+}
+
+var usualID = mustSelect("$.id")[0]
+
+func (c comparison) show(values []any) string {
+	texts := make([]string, len(values))
+	for n, value := range values {
+		texts[n] = selector.Text(value)
+	}
+	return queue.Shorten(c.publisher.redactor.text(strings.Join(texts, ", ")), fieldMax)
+}

@@ -1,0 +1,64 @@
+package publisher
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/indoubt/indoubt/reconciler/publisher/nostr"
+)
+
+func signerOf(secret string) (*nostr.Signer, error) {
+	signer, err := nostr.NewSigner(secret)
+	if err != nil {
+		return nil, &CredentialsError{err}
+	}
+	return signer, nil
+}
+
+// signEvent dates and signs an event, once and for all. One that is signed already keeps its bytes.
+func (p *Publisher) signEvent(ctx context.Context, body []byte) ([]byte, error) {
+	body = bytes.TrimPrefix(body, []byte("\xef\xbb\xbf"))
+	event := nostr.Event{Kind: -1}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if !json.Valid(body) || decoder.Decode(&event) != nil || event.Kind < 0 {
+		return nil, invalid(`the body is not a Nostr event; write it like {"kind": 1, "content": "Hello", "tags": []}`)
+	}
+	if event.Signature != "" {
+		if err := event.Verify(); err != nil {
+			return nil, invalid("the event is signed, but %v; leave out id and sig to have it signed here", err)
+		}
+		return body, nil
+	}
+	// NIP-01 leaves these bare where relays escape them, so the two would disagree on the id.
+	disputed := func(char rune) bool { return char < ' ' && !strings.ContainsRune("\n\r\t\b\f", char) }
+	if strings.ContainsFunc(event.Content+strings.Join(slices.Concat(event.Tags...), ""), disputed) {
+		return nil, invalid("the event holds a control character, which relays hash in different ways; remove it")
+	}
+	secret, err := p.readSecret(ctx)
+	if err != nil {
+		return nil, invalid("the event cannot be signed: %v", err)
+	}
+	signer, err := signerOf(secret)
+	if err != nil {
+		return nil, invalid("the event cannot be signed: %v", err)
+	}
+	if event.PublicKey != "" && event.PublicKey != signer.PublicKey() {
+		return nil, invalid("the event names another author than this destination's key; leave out pubkey")
+	}
+	if event.CreatedAt == 0 {
+		event.CreatedAt = time.Now().Unix()
+	}
+	if event, err = signer.Sign(event); err != nil {
+		return nil, err
+	}
+	var signed bytes.Buffer
+	encoder := json.NewEncoder(&signed)
+	encoder.SetEscapeHTML(false)
+	err = encoder.Encode(event)
+	return bytes.TrimSpace(signed.Bytes()), err
+}

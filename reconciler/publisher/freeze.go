@@ -1,0 +1,190 @@
+package publisher
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/destination"
+	"github.com/indoubt/indoubt/reconciler/destination/selector"
+)
+
+// Frozen is a write as it will be stored and sent.
+type Frozen struct {
+	Request queue.Request
+	// WireKey is empty where the key travels as it is.
+	WireKey string
+	Summary string
+	// Unleased means that the destination's window does not cover this write: a repeat would run again.
+	Unleased bool
+	// Harmless means that the write may run twice at no cost, lease or no lease.
+	Harmless bool
+}
+
+// Freeze makes the bytes of a normalized request final. It needs no network, and reads the secret only to sign an event.
+func (p *Publisher) Freeze(ctx context.Context, given queue.Request, key string) (Frozen, error) {
+	carriage := p.writeOf(given).route.Key
+	if err := checkKey(key, carriage); err != nil {
+		return Frozen{}, err
+	}
+	return p.freezeAs(ctx, given, key, wireForm(key, carriage))
+}
+
+func (p *Publisher) freezeAs(ctx context.Context, given queue.Request, key, wireKey string) (Frozen, error) {
+	write := p.writeOf(given)
+	wireKey = cmp.Or(write.heldKey(), wireKey)
+	write.values.Names["key"] = wireKey
+	request := given
+	var err error
+	if request.Body, err = write.embed(wireKey); err != nil {
+		return Frozen{}, err
+	}
+	if write.route.Write.SignNostr {
+		if request.Body, err = p.signEvent(ctx, request.Body); err != nil {
+			return Frozen{}, err
+		}
+	}
+	if write.route.Key.Wire != nil {
+		if wireKey = p.writeOf(request).heldKey(); wireKey == "" {
+			return Frozen{}, invalid("this publisher knows a write by %s, which the request lacks; add it", write.route.Key.Wire)
+		}
+	}
+	return write.frozen(request, key, wireKey), nil
+}
+
+// Adopt is Freeze for a write whose bytes someone else sends, so it changes none. The key may be empty.
+func (p *Publisher) Adopt(given queue.Request, key string) (Frozen, error) {
+	write := p.writeOf(given)
+	carriage := write.route.Key
+	wireKey := key
+	if key != "" {
+		if carriage.Header != "" {
+			carriage.Form = destination.FormPlain // The sender puts the key there as it is.
+		}
+		if err := checkKey(key, carriage); err != nil {
+			return Frozen{}, err
+		}
+		if carriage.Marker != "" {
+			wireKey = wireForm(key, carriage)
+		}
+	}
+	frozen := write.frozen(given, key, cmp.Or(write.heldKey(), wireKey))
+	if carriage.Header == "" && !carriage.InPath && write.heldKey() == "" {
+		frozen.Unleased = !frozen.Harmless // These bytes carry nothing by which a repeat would be known.
+	}
+	return frozen, nil
+}
+
+func (w write) frozen(request queue.Request, key, wireKey string) Frozen {
+	w.values.Names["key"] = wireKey
+	frozen := Frozen{
+		Request: request, Summary: w.summary(request),
+		Unleased: w.route.Write.Repeat == destination.RepeatUnsafe, Harmless: w.route.Write.Repeat == destination.RepeatHarmless,
+	}
+	if wireKey != key {
+		frozen.WireKey = wireKey
+	}
+	return frozen
+}
+
+// heldKey is the wire key that the request holds already, if any.
+func (w write) heldKey() string {
+	if w.route.Key.Field == "" {
+		return w.route.Key.Wire.Fill(w.values)
+	}
+	document, _ := w.message.Document()
+	object, _ := document.(map[string]any)
+	return selector.Scalar(object[w.route.Key.Field])
+}
+
+var markerPattern = regexp.MustCompile(`\s*<!-- indoubt:[0-9a-z-]+ -->`)
+
+func marker(wireKey string) string { return "<!-- indoubt:" + wireKey + " -->" }
+
+// embed adds to a JSON body what the route asks for. Any other route's bytes stay exactly as they were given.
+func (w write) embed(wireKey string) ([]byte, error) {
+	carriage, fill := w.route.Key, w.route.Write.Fill
+	if carriage.Field == "" && carriage.Marker == "" && len(fill) == 0 {
+		return w.message.Body, nil
+	}
+	body, ok := readObject(w.message.Body)
+	if !ok {
+		return nil, invalid("this publisher's key goes into the body, which must be a JSON object with no member named twice; mend the body")
+	}
+	if carriage.Field != "" && w.heldKey() == "" {
+		body.set(carriage.Field, jsonString(wireKey))
+	}
+	if carriage.Marker != "" {
+		var text string
+		if old := body.get(carriage.Marker); old != nil && json.Unmarshal(old, &text) != nil {
+			return nil, invalid("%q must be text, since the key's marker is added to it; mend the body", carriage.Marker)
+		}
+		if !strings.Contains(text, marker(wireKey)) {
+			body.set(carriage.Marker, jsonString(text+"\n\n"+marker(wireKey)))
+		}
+	}
+	for _, member := range fill {
+		if body.get(member.Name) == nil {
+			body.set(member.Name, json.RawMessage(member.Value.FillJSON(w.values)))
+		}
+	}
+	return body.bytes(), nil
+}
+
+// object is a JSON object whose members keep their order and their exact text.
+type object []member
+
+type member struct {
+	name  string
+	value json.RawMessage
+}
+
+func readObject(body []byte) (object, bool) {
+	body = bytes.TrimPrefix(body, []byte("\xef\xbb\xbf"))
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	if opening, _ := decoder.Token(); opening != json.Delim('{') || !json.Valid(body) {
+		return nil, false
+	}
+	var members object
+	seen := map[string]bool{}
+	for decoder.More() {
+		token, _ := decoder.Token()
+		name, _ := token.(string)
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil || seen[name] {
+			return nil, false
+		}
+		members, seen[name] = append(members, member{name, value}), true
+	}
+	return members, true
+}
+
+func (o object) get(name string) json.RawMessage {
+	if n := slices.IndexFunc(o, func(m member) bool { return m.name == name }); n >= 0 {
+		return o[n].value
+	}
+	return nil
+}
+
+func (o *object) set(name string, value json.RawMessage) {
+	if n := slices.IndexFunc(*o, func(m member) bool { return m.name == name }); n >= 0 {
+		(*o)[n].value = value
+		return
+	}
+	*o = append(*o, member{name, value})
+}
+
+func (o object) bytes() []byte {
+	pairs := make([][]byte, len(o))
+	for n, member := range o {
+		pairs[n] = slices.Concat(jsonString(member.name), []byte(":"), member.value)
+	}
+	return slices.Concat([]byte("{"), bytes.Join(pairs, []byte(",")), []byte("}"))
+}
+
+func jsonString(text string) json.RawMessage { return json.RawMessage(selector.Quote(text)) }

@@ -1,0 +1,100 @@
+package publisher
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/indoubt/indoubt/reconciler/destination/selector"
+)
+
+// listLife is how long a scan is kept after its last use, and the oldest that one may be when it is used.
+const listLife = time.Minute
+
+// lists holds the latest scan of each list that intents share.
+type lists struct {
+	mutex  sync.Mutex
+	byName map[string]*list
+}
+
+type list struct {
+	users  int
+	expiry *time.Timer
+
+	// turn guards the rest, and lets one scan run at a time.
+	turn   turn
+	latest *scan
+}
+
+func (l *lists) open(name string) *list {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.byName == nil {
+		l.byName = map[string]*list{}
+	}
+	if l.byName[name] == nil {
+		l.byName[name] = &list{turn: newTurn(), expiry: time.AfterFunc(listLife, func() { l.expire(name) })}
+	}
+	l.byName[name].users++
+	return l.byName[name]
+}
+
+func (l *lists) close(used *list) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	used.users--
+	used.expiry.Reset(listLife)
+}
+
+func (l *lists) expire(name string) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if unused := l.byName[name]; unused != nil && unused.users == 0 {
+		delete(l.byName, name)
+	}
+}
+
+// sharedScan answers from a scan that began after notBefore and reaches far enough back, or else makes one.
+func (p *Publisher) sharedScan(ctx context.Context, order scanOrder, notBefore time.Time) (*scan, Signal) {
+	if order.check.Path.Uses("key") {
+		return p.scan(ctx, order, nil)
+	}
+	path, _ := order.path(time.Time{})
+	shared := p.lists.open(fmt.Sprintf("%p %q %q %q", order.check, order.account, path, order.header))
+	defer p.lists.close(shared)
+	if err := shared.turn.take(ctx); err != nil {
+		return &scan{trouble: "stopped while another check read the list"}, Signal{}
+	}
+	defer shared.turn.give()
+	var details map[string]any
+	if latest := shared.latest; latest != nil {
+		if latest.began.After(notBefore) && time.Since(latest.ended) < listLife && (!order.bounded() || !latest.since.After(order.since)) {
+			return latest, Signal{}
+		}
+		details = latest.details
+	}
+	order.since = widen(order.since)
+	scanned, signal := p.scan(ctx, order, details)
+	if ctx.Err() == nil {
+		shared.latest = scanned
+	}
+	return scanned, signal
+}
+
+// widen rounds the reach of a scan up to a power of two, so that intents of many ages need few scans.
+func widen(since time.Time) time.Time {
+	const reachMax = 1 << 62
+	reach := time.Minute
+	for reach < time.Since(since) && reach < reachMax {
+		reach *= 2
+	}
+	return time.Now().Add(-reach)
+}
+
+// listed is one record of a scan.
+type listed struct {
+	message *selector.Message
+	// time is zero where the profile does not name it, or the record lacks it.
+	time time.Time
+}

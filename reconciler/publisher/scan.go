@@ -1,0 +1,241 @@
+package publisher
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/indoubt/indoubt/reconciler/destination"
+	"github.com/indoubt/indoubt/reconciler/destination/selector"
+)
+
+const (
+	scanBytesMax = 64 << 20
+	detailsMax   = 100
+)
+
+// scanOrder says what to read.
+type scanOrder struct {
+	check   *destination.Check
+	values  selector.Values
+	header  http.Header
+	since   time.Time
+	account string
+}
+
+func (o scanOrder) path(since time.Time) (path, missing string) {
+	values := o.values
+	values.Names = maps.Clone(values.Names)
+	values.Names["since"] = since.UTC().Format(time.RFC3339)
+	values.Names["since_unix"] = strconv.FormatInt(since.Unix(), 10)
+	values.Names["since_ms"] = strconv.FormatInt(since.UnixMilli(), 10)
+	return o.check.Path.FillURL(values)
+}
+
+// bounded reports whether the scan leaves out what is older than since.
+func (o scanOrder) bounded() bool {
+	return o.check.Time != nil || slices.ContainsFunc([]string{"since", "since_unix", "since_ms"}, o.check.Path.Uses)
+}
+
+// scan is what one reading of a list saw. It does not change once it is returned.
+type scan struct {
+	began, ended time.Time
+	since        time.Time
+	// reached is the time of the oldest record that was read.
+	reached  time.Time
+	searched string
+	trouble  string
+	records  []listed
+	details  map[string]any
+}
+
+// scanner reads one list, page by page.
+type scanner struct {
+	*scan
+	publisher *Publisher
+	order     scanOrder
+	// known holds the details that an earlier scan read.
+	known  map[string]any
+	signal Signal
+	bytes  int
+}
+
+func (p *Publisher) scan(ctx context.Context, order scanOrder, known map[string]any) (*scan, Signal) {
+	s := &scanner{scan: &scan{began: time.Now(), since: order.since, details: map[string]any{}}, publisher: p, order: order, known: known}
+	path, missing := order.path(order.since)
+	if route, _, _ := strings.Cut(path, "?"); missing != "" || climbs(route) {
+		return &scan{trouble: "the check's path needs " + cmp.Or(missing, "a value that is not just dots") + ", which this write lacks"}, Signal{}
+	}
+	pages, err := s.pages(ctx, p.address(path))
+	s.searched = order.check.Method + " " + path
+	if order.check.Records != nil && pages > 0 {
+		s.searched += fmt.Sprintf(" (%s, %s)", counted(len(s.records), "record"), counted(pages, "page"))
+	}
+	if s.searched, s.ended = p.redactor.line(s.searched), time.Now(); err != nil {
+		s.trouble = p.redactor.line(err.Error())
+	}
+	return s.scan, s.signal
+}
+
+func counted(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+func (s *scanner) pages(ctx context.Context, address *url.URL) (int, error) {
+	check := s.order.check
+	seen := map[string]bool{}
+	for pages := 0; ; {
+		seen[address.String()] = true
+		page, err := s.get(ctx, check.Method, address)
+		if err == nil && pages == 0 && check.Missing != nil && check.Missing.Holds(page.Status, page.message) {
+			return pages, nil
+		}
+		if err == nil {
+			err = s.take(ctx, page)
+		}
+		if err != nil {
+			return pages, err
+		}
+		if pages++; check.Records == nil || !s.reached.IsZero() && s.reached.Before(s.since) {
+			return pages, nil
+		}
+		switch address, err = nextPage(check.Next, address, page); {
+		case err != nil || address == nil:
+			return pages, err
+		case !s.publisher.isOrigin(address):
+			return pages, fmt.Errorf("the next page is at another origin, %s, and was not read", address.Host)
+		case seen[address.String()]:
+			return pages, errors.New("the pages run in a circle")
+		case pages >= check.Pages || s.bytes > scanBytesMax:
+			return pages, fmt.Errorf("the list goes on past the limit of %s; narrow the check, or raise check.pages", counted(pages, "page"))
+		case cmp.Or(page.Header.Get("X-RateLimit-Remaining"), page.Header.Get("RateLimit-Remaining")) == "0":
+			s.signal.Throttled, s.signal.RetryAfter = true, retryAfter(page)
+			return pages, fmt.Errorf("the publisher's rate limit was used up after %s", counted(pages, "page"))
+		}
+	}
+}
+
+func (s *scanner) get(ctx context.Context, method string, address *url.URL) (response, error) {
+	p := s.publisher
+	answer, err := p.read(ctx, call{method: method, url: address, header: s.order.header})
+	if err != nil {
+		s.signal = p.signalOfFailure(err)
+		return answer, err
+	}
+	s.bytes += len(answer.Body)
+	s.signal = p.signalOf(meansOf(p.destination.Default().Answer, answer).means, answer)
+	switch {
+	case s.signal.Throttled || s.signal.Unauthorized:
+		return answer, fmt.Errorf("the publisher answered %s", p.complaint(answer))
+	case answer.Cut:
+		return answer, fmt.Errorf("the answer was cut short, or is over %d MiB", pageMax>>20)
+	}
+	return answer, nil
+}
+
+// take adds a page's records to the scan.
+func (s *scanner) take(ctx context.Context, page response) error {
+	check := s.order.check
+	if !succeeded(page.Status) {
+		return fmt.Errorf("the publisher answered %s", s.publisher.complaint(page))
+	}
+	if check.Records == nil {
+		s.records = append(s.records, listed{message: page.message})
+		return nil
+	}
+	values, err := check.Records.Records(page.message)
+	if err != nil {
+		return fmt.Errorf("the answer has no list of records at %s", check.Records)
+	}
+	for _, value := range values {
+		record := listed{message: selector.Record(value, page.Header)}
+		record.time, _ = parseTime(check.Time.First(record.message))
+		if check.Detail != nil && (record.time.IsZero() || !record.time.Before(s.since)) {
+			if err := s.addDetail(ctx, value, record.message); err != nil {
+				return err
+			}
+		}
+		if s.records = append(s.records, record); !record.time.IsZero() {
+			s.reached = record.time
+		}
+	}
+	return nil
+}
+
+// addDetail reads a record's detail, unless an earlier scan has.
+func (s *scanner) addDetail(ctx context.Context, value any, record *selector.Message) error {
+	check := s.order.check
+	values := selector.Values{Message: record}
+	id := cmp.Or(check.ID.Fill(values), usualID.First(record))
+	values.Names = map[string]string{"id": id}
+	path, missing := check.Detail.FillURL(values)
+	if missing != "" || climbs(path) {
+		return errors.New("a record has no id to read its detail by")
+	}
+	detail, known := s.known[path]
+	if !known {
+		if len(s.details)-len(s.known) >= detailsMax {
+			return fmt.Errorf("more than %d records each need a read of their own", detailsMax)
+		}
+		answer, err := s.get(ctx, http.MethodGet, s.publisher.address(path))
+		if err != nil {
+			return err
+		}
+		if detail, known = answer.message.Document(); !known || !succeeded(answer.Status) {
+			return fmt.Errorf("%s answered %s", path, s.publisher.complaint(answer))
+		}
+	}
+	s.details[path] = detail
+	if object, ok := value.(map[string]any); ok {
+		object["detail"] = detail
+	}
+	return nil
+}
+
+var (
+	linkPattern = regexp.MustCompile(`<([^>]*)>([^<]*)`)
+	nextPattern = regexp.MustCompile(`(?i);\s*rel\s*=\s*(?:"(?:[^"]* )?next(?: [^"]*)?"|next\s*(?:[;,]|$))`)
+)
+
+// nextPage gives nil after the last page.
+func nextPage(next destination.Next, current *url.URL, page response) (*url.URL, error) {
+	if next.More != nil {
+		switch more := next.More.Select(page.message); {
+		case len(more) == 0:
+			return nil, fmt.Errorf("the answer does not say at %s whether pages are left", next.More)
+		case selector.Text(more[0]) == "false":
+			return nil, nil
+		}
+	}
+	if cursor := next.Cursor.First(page.message); cursor != "" {
+		address, query := *current, current.Query()
+		query.Set(next.Param, cursor)
+		address.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+		return &address, nil
+	}
+	target := next.URL.First(page.message)
+	for _, link := range linkPattern.FindAllStringSubmatch(strings.Join(page.Header.Values("Link"), ","), -1) {
+		if target == "" && nextPattern.MatchString(link[2]) {
+			target = link[1]
+		}
+	}
+	switch {
+	case target != "":
+		return current.Parse(target)
+	case next.More != nil:
+		return nil, errors.New("the answer says that pages are left, but not where")
+	}
+	return nil, nil
+}

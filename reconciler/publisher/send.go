@@ -1,0 +1,107 @@
+package publisher
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/destination"
+	"github.com/indoubt/indoubt/reconciler/destination/selector"
+	"github.com/indoubt/indoubt/reconciler/publisher/oneshot"
+)
+
+// Connect reads the secret and opens a connection.
+func (p *Publisher) Connect(ctx context.Context) (Connection, error) {
+	who, err := p.credentials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, p.destination.Terms.Timeout)
+	defer cancel()
+	if p.isRelay() {
+		return p.connectRelay(ctx, who)
+	}
+	conn, err := p.pool.Get(ctx)
+	if err != nil {
+		return nil, p.noConnection(err)
+	}
+	return &httpConnection{publisher: p, who: who, conn: conn}, nil
+}
+
+type httpConnection struct {
+	publisher *Publisher
+	who       *credentials
+	conn      *oneshot.Conn
+	// clean means that the connection may carry another request.
+	clean bool
+	used  bool
+}
+
+func (c *httpConnection) Account() string { return c.who.account }
+
+func (c *httpConnection) Close() { c.conn.Release(c.clean) }
+
+func notSent(detail string) Reply {
+	return Reply{Outcome: queue.Outcome{Meaning: queue.NotExecuted, Detail: detail}}
+}
+
+func (c *httpConnection) Send(ctx context.Context, intent *queue.Intent, request queue.Request) Reply {
+	p := c.publisher
+	if c.used {
+		return notSent("a connection carries one attempt")
+	}
+	c.used = true
+	ctx, cancel := context.WithTimeout(ctx, p.destination.Terms.Timeout)
+	defer cancel()
+	write := p.writeOf(request)
+	write.values.Names["key"], write.values.Names["author"] = intent.KeyOnWire(), c.who.author
+	outgoing, err := p.build(ctx, c.who, p.callOf(write, request))
+	if err != nil {
+		return notSent(p.redactor.line(err.Error()))
+	}
+	raw, err := c.conn.Do(outgoing, answerMax)
+	if _, ok := errors.AsType[*oneshot.NotSentError](err); ok {
+		reply := notSent(p.noAnswer(err))
+		reply.Signal.Unreachable = reply.Outcome.Detail
+		return reply
+	}
+	if err != nil {
+		return Reply{Outcome: queue.Outcome{Meaning: queue.Unclear, Detail: p.noAnswer(err)}}
+	}
+	reply := p.judge(write, intent.Doubted, responseOf(raw))
+	c.clean = !raw.Cut && (reply.Outcome.Meaning == queue.Accepted || reply.Outcome.Meaning == queue.Refused)
+	if reply.Signal.Unauthorized && c.who.session != nil {
+		// Only the session has ended. If the password is bad too, the next login will say so.
+		c.who.session.ended.Store(true)
+		reply.Signal.Unauthorized = false
+	}
+	return reply
+}
+
+// callOf adds the key and the route's own headers to the frozen request.
+func (p *Publisher) callOf(write write, request queue.Request) call {
+	carriage, key := write.route.Key, write.values.Names["key"]
+	header := headerOf(request.Headers)
+	for name := range header {
+		if destination.IsFraming(name) {
+			delete(header, name)
+		}
+	}
+	for _, added := range write.route.Write.Headers {
+		header.Set(added.Name, added.Value.Fill(write.values))
+	}
+	switch {
+	case carriage.Header == "" || key == "":
+	case carriage.Quoted:
+		header.Set(carriage.Header, quoteKey(key))
+	default:
+		header.Set(carriage.Header, key)
+	}
+	path := request.Path
+	if carriage.InPath {
+		route, query, _ := strings.Cut(path, "?")
+		path = strings.TrimSuffix(route, "/") + "/" + selector.Escape(key) + "?" + query
+	}
+	return call{method: request.Method, url: p.address(path), header: header, body: request.Body}
+}
