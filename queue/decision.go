@@ -180,7 +180,7 @@ func (i *Intent) orderRetry(decision Decision, terms Terms, now Moment) (string,
 		return "", Refuse(DuplicateRisk, "a retry of intent %d may create a duplicate, because %s; accept the duplicate risk to send it once more",
 			i.ID, risk.Explain())
 	}
-	i.State, i.Reason = Unknown, ""
+	i.State, i.Reason, i.Obstacle = Unknown, "", ""
 	i.Order = &Order{At: now, Actor: decision.Actor, AcceptsRisk: decision.AcceptDuplicateRisk}
 	i.acknowledge(Overdue)
 	if decision.AcceptDuplicateRisk {
@@ -206,13 +206,16 @@ func (i *Intent) orderFault(terms Terms, now Moment) string {
 func (i *Intent) judgeOrder(terms Terms, now Moment) {
 	if i.Order != nil {
 		if fault := i.orderFault(terms, now); fault != "" {
-			i.voidOrder(fault, now)
+			i.VoidOrder(fault, now)
 		}
 	}
 }
 
-func (i *Intent) voidOrder(cause string, now Moment) {
-	i.review(RetryVoid, "the ordered retry is void: "+cause, now)
+// VoidOrder takes back a retry that has been ordered and not yet sent, if there is one.
+func (i *Intent) VoidOrder(cause string, now Moment) {
+	if i.Order != nil {
+		i.review(RetryVoid, "the ordered retry is void: "+cause, now)
+	}
 }
 
 func (i *Intent) cancel(_ Decision, _ Terms, now Moment) (string, error) {

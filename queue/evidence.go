@@ -26,6 +26,9 @@ const (
 
 var gradesWeakestFirst = []Grade{"", Inconclusive, NotFound, Likeness, Conflict, Proof}
 
+// Grades lists every grade, the weakest first.
+func Grades() []Grade { return slices.Clone(gradesWeakestFirst[1:]) }
+
 // Compare orders grades from the weakest to the strongest.
 func (g Grade) Compare(other Grade) int {
 	return cmp.Compare(slices.Index(gradesWeakestFirst, g), slices.Index(gradesWeakestFirst, other))
@@ -159,8 +162,8 @@ func (i *Intent) applyCheck(check Check, now Moment) {
 		i.ReplaysEnded = KeyConflict
 	}
 	i.recordTurn(event)
-	if i.Order != nil && len(check.Records) > 0 {
-		i.voidOrder("a check found something new", now)
+	if len(check.Records) > 0 {
+		i.VoidOrder("a check found something new", now)
 	}
 }
 

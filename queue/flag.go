@@ -23,6 +23,9 @@ const (
 	SharedRecord Flag = "shared-record"
 )
 
+// Flags lists every flag.
+func Flags() []Flag { return []Flag{Overdue, Twin, Duplicated, Preexisting, Contradicted, SharedRecord} }
+
 const overdueAfter = 4 * time.Hour
 
 // Has reports whether the flag is raised and not yet acknowledged.

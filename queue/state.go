@@ -1,5 +1,10 @@
 package queue
 
+import (
+	"maps"
+	"slices"
+)
+
 // State is what is known about an intent.
 type State string
 
@@ -85,6 +90,9 @@ var explanations = map[Reason]string{
 	RetryVoid:          "the retry that was ordered became void",
 	Reopened:           "a person reopened it",
 }
+
+// Reasons lists every reason.
+func Reasons() []Reason { return slices.Sorted(maps.Keys(explanations)) }
 
 // Explain gives the reason as a clause that can follow "because".
 func (r Reason) Explain() string { return explanations[r] }

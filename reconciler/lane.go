@@ -38,6 +38,8 @@ const (
 type Health struct {
 	Condition Condition
 	Cause     string
+	// Refused means that the publisher turned the credentials down, and not that they could not be read.
+	Refused bool
 	// Wait is how long it stays throttled.
 	Wait time.Duration
 }
@@ -107,7 +109,7 @@ func (l *lane) health(now queue.Moment) Health {
 	case l.destination.Paused:
 		return Health{Condition: Paused}
 	case l.noCredentials != "":
-		return Health{Condition: NeedsCredentials, Cause: l.noCredentials}
+		return Health{Condition: NeedsCredentials, Cause: l.noCredentials, Refused: l.refusedAccount != ""}
 	case now.Uptime < l.throttledUntil:
 		return Health{Condition: Throttled, Wait: l.throttledUntil - now.Uptime}
 	case l.unreachable != "":

@@ -65,7 +65,7 @@ type BulkOrder struct {
 	Picks    []Pick         `json:"picks"`
 	// Scope says in the person's terms what was selected, for the history.
 	Scope string `json:"scope,omitempty"`
-	// First is how many retries go ahead of the rest, which follow only if these do well. It defaults to three.
+	// First is how many retries to each destination go ahead of the rest, which follow only if these do well. It defaults to three.
 	First int `json:"first,omitempty"`
 	// PauseAfterFirst waits for ContinueBulk even if they did well.
 	PauseAfterFirst bool `json:"pause_after_first,omitempty"`
@@ -102,7 +102,7 @@ type Bulk struct {
 	Why       Text `json:"why"`
 	StartedAt Time `json:"started_at"`
 	EndedAt   Time `json:"ended_at"`
-	// Total is Done, Failed, Refused and those that are untouched.
+	// Total is Done, Failed, Refused and those that are ordered or untouched.
 	Total   int          `json:"total"`
 	Done    int          `json:"done"`
 	Failed  int          `json:"failed"`
@@ -120,6 +120,8 @@ const (
 	OutcomeFailed BulkOutcome = "failed"
 	// OutcomeRefused did not take the action, as when it had changed since the preview.
 	OutcomeRefused BulkOutcome = "refused"
+	// OutcomeOrdered is a retry whose outcome is not known yet.
+	OutcomeOrdered BulkOutcome = "ordered"
 	// OutcomeUntouched has not been reached.
 	OutcomeUntouched BulkOutcome = "untouched"
 )

@@ -1,7 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
@@ -95,4 +97,30 @@ type Page struct {
 	Intents []Intent `json:"intents"`
 	// Next is zero on the last page.
 	Next queue.ID `json:"next"`
+}
+
+// validate refuses a misspelt word, which would otherwise match nothing and look like an empty queue.
+func (f Filter) validate() error {
+	for _, state := range f.States {
+		if err := oneOf("state", state, queue.States()); err != nil || state == "" {
+			return cmp.Or(err, queue.Refuse(queue.Invalid, "a state cannot be empty"))
+		}
+	}
+	return cmp.Or(
+		oneOf("view", f.View, []View{NeedsYou, Checking, Waiting, Settled}),
+		oneOf("flag", f.Flag, queue.Flags()),
+		oneOf("reason", f.Reason, queue.Reasons()),
+		oneOf("grade of evidence", f.Evidence, queue.Grades()),
+	)
+}
+
+func oneOf[Word ~string](what string, word Word, words []Word) error {
+	if word == "" || slices.Contains(words, word) {
+		return nil
+	}
+	names := make([]string, len(words))
+	for n, each := range words {
+		names[n] = string(each)
+	}
+	return queue.Refuse(queue.Invalid, "%q is not a %s; use %s", word, what, strings.Join(names, ", "))
 }

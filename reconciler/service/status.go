@@ -1,6 +1,13 @@
 package service
 
-import "github.com/indoubt/indoubt/queue"
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/storage"
+)
 
 // Status is the service at a glance.
 type Status struct {
@@ -11,14 +18,19 @@ type Status struct {
 	// User is the local user: the default actor and owner.
 	User      string `json:"user"`
 	StartedAt Time   `json:"started_at"`
+	// Gateway is where the gateway listens.
+	Gateway Text `json:"gateway"`
+	// Warnings holds what is amiss without stopping the service, such as a broken settings file.
+	Warnings []string `json:"warnings"`
 	// Trouble says why the store cannot be written, during which nothing is sent.
 	Trouble Text                `json:"trouble"`
 	States  map[queue.State]int `json:"states"`
 	Views   map[View]int        `json:"views"`
 	// NeedsPerson counts the intents that are in review or flagged.
 	NeedsPerson int `json:"needs_person"`
-	// Scheduled counts the intents for which an attempt or a check is planned.
+	// Scheduled counts the intents with an attempt, a check or a deadline ahead, the first of them at NextDueAt.
 	Scheduled   int  `json:"scheduled"`
+	NextDueAt Time `json:"next_due_at"`
 	NextCheckAt Time `json:"next_check_at"`
 	// OldestDoubtAt is the first send of the oldest intent that is unknown or in review.
 	OldestDoubtAt Time `json:"oldest_doubt_at"`
@@ -30,37 +42,48 @@ type Status struct {
 	Destinations      []Destination `json:"destinations"`
 }
 
-// Change is what has happened since the Change before it. One with nothing in it means that Status may differ.
-type Change struct {
-	// Reset means that changes were missed, so lists must be loaded again.
-	Reset bool `json:"reset,omitempty"`
-	// Intents holds the latest version of each intent that changed.
-	Intents []Intent `json:"intents,omitempty"`
-	// Bulks holds the bulk actions that made progress, without their results.
-	Bulks  []Bulk  `json:"bulks,omitempty"`
-	Alerts []Alert `json:"alerts,omitempty"`
+// Status is cheap, whatever the size of the store.
+func (s *Service) Status(context.Context) (Status, error) {
+	outlook, now := s.reconciler.Outlook(), s.now().Wall
+	status := Status{
+		Version: s.options.Version, PID: os.Getpid(), Home: s.options.Home, User: s.user, StartedAt: Time{s.startedAt},
+		Gateway: Text(s.options.Gateway), Warnings: s.warnings(),
+		States: map[queue.State]int{}, Views: map[View]int{NeedsYou: 0, Checking: 0, Waiting: 0, Settled: 0},
+		Scheduled: outlook.Intents, NextCheckAt: Time{outlook.NextCheck},
+	}
+	if trouble := s.store.Trouble(); trouble != nil {
+		status.Trouble = Text(trouble.Error())
+	}
+	for _, state := range queue.States() {
+		status.States[state] = 0
+	}
+	places := s.places()
+	err := s.view(func(tx *storage.Tx) error {
+		counts := tx.Counts()
+		for _, count := range counts {
+			status.States[count.State] += count.Intents
+			status.Views[viewOf(count.State, count.Flagged)] += count.Intents
+		}
+		for doubt := range tx.Doubts() {
+			status.takeIn(doubt, now)
+		}
+		status.NeedsPerson, status.NextDueAt, status.SettledAloneToday = status.Views[NeedsYou], Time{tx.NextDue()}, tx.SettledAlone(now)
+		status.Destinations = s.describeAll(places, counts)
+		return nil
+	})
+	return status, err
 }
 
-// AlertKind says why a person is called.
-type AlertKind string
-
-const (
-	// AlertNeedsPerson is for intents that came into review or were flagged.
-	AlertNeedsPerson AlertKind = "needs-person"
-	// AlertLeaseEnding is for doubtful intents whose lease is about to lapse with no replay to come.
-	AlertLeaseEnding AlertKind = "lease-ending"
-	// AlertCredentials is for a destination that paused for want of a working secret.
-	AlertCredentials AlertKind = "credentials"
-	// AlertStore is for a store that cannot be written.
-	AlertStore AlertKind = "store"
-)
-
-// Alert calls a person. It holds fixed words, counts and ids, and never text from a request or a publisher.
-type Alert struct {
-	Kind    AlertKind `json:"kind"`
-	At      Time      `json:"at"`
-	Message string    `json:"message"`
-	Count   int       `json:"count"`
-	// IDs holds the first hundred.
-	IDs []queue.ID `json:"ids"`
+func (status *Status) takeIn(doubt storage.Doubt, now time.Time) {
+	if sent := doubt.FirstSentAt; !sent.IsZero() && (status.OldestDoubtAt.IsZero() || sent.Before(status.OldestDoubtAt.Time)) {
+		status.OldestDoubtAt.Time = sent
+	}
+	if end := doubt.LeaseEndsAt; end.After(now) {
+		if status.NextLeaseEndAt.IsZero() || end.Before(status.NextLeaseEndAt.Time) {
+			status.NextLeaseEndAt.Time = end
+		}
+		if end.Sub(now) <= time.Hour {
+			status.LeasesEndingSoon++
+		}
+	}
 }

@@ -1,0 +1,135 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/storage"
+)
+
+const (
+	// scanChunk keeps a long search from holding one snapshot, which would make the file grow.
+	scanChunk = 2000
+	// hashPrefixMin keeps an order number from matching hashes by chance.
+	hashPrefixMin = 6
+)
+
+// List returns one page of the intents that match.
+func (s *Service) List(ctx context.Context, query Query) (Page, error) {
+	limit := query.Limit
+	if limit <= 0 || limit > PageMax {
+		limit = PageMax
+	}
+	page := Page{Intents: []Intent{}}
+	err := s.scan(ctx, query, func(_ *storage.Tx, intent *queue.Intent) (bool, error) {
+		if len(page.Intents) == limit {
+			page.Next = page.Intents[limit-1].ID
+			return false, nil
+		}
+		page.Intents = append(page.Intents, present(intent))
+		return true, nil
+	})
+	return page, err
+}
+
+// scan calls each, inside a read transaction, with the intents that match until it returns false. It ignores the limit.
+func (s *Service) scan(ctx context.Context, query Query, each func(*storage.Tx, *queue.Intent) (bool, error)) error {
+	if err := query.validate(); err != nil {
+		return err
+	}
+	filter, words := query.Filter, strings.Fields(strings.ToLower(query.Search))
+	filter.IDs = nil
+	query.IDs = slices.Compact(slices.Sorted(slices.Values(query.IDs)))
+	for more := true; more; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		more = false
+		err := s.view(func(tx *storage.Tx) error {
+			seen := 0
+			for id := range candidates(tx, query) {
+				if seen++; seen > scanChunk {
+					more = true
+					return nil
+				}
+				query.After = id
+				intent, err := matching(tx, id, filter, words)
+				if err != nil {
+					return err
+				}
+				if intent != nil {
+					if wanted, err := each(tx, intent); !wanted || err != nil {
+						return err
+					}
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// candidates needs the query's ids sorted.
+func candidates(tx *storage.Tx, query Query) iter.Seq[queue.ID] {
+	if len(query.IDs) == 0 {
+		return tx.IDs(query.piles(), query.After, query.NewestFirst)
+	}
+	return func(yield func(queue.ID) bool) {
+		ids := slices.All(query.IDs)
+		if query.NewestFirst {
+			ids = slices.Backward(query.IDs)
+		}
+		for _, id := range ids {
+			passed := query.After != 0 && (id == query.After || id > query.After == query.NewestFirst)
+			if !passed && !yield(id) {
+				return
+			}
+		}
+	}
+}
+
+// piles leaves out the piles that cannot hold a match.
+func (f Filter) piles() []storage.Pile {
+	return slices.DeleteFunc(storage.Piles(queue.States()...), func(pile storage.Pile) bool {
+		return f.View != "" && f.View != viewOf(pile.State, pile.Flagged) ||
+			len(f.States) > 0 && !slices.Contains(f.States, pile.State) ||
+			f.Flag != "" && !pile.Flagged ||
+			f.Reason != "" && pile.State != queue.Review
+	})
+}
+
+// matching returns the intent if it passes the filter and holds every word, and otherwise nil.
+func matching(tx *storage.Tx, id queue.ID, filter Filter, words []string) (*queue.Intent, error) {
+	intent, err := tx.Intent(id)
+	if err != nil || !filter.Matches(present(intent)) {
+		return nil, err
+	}
+	if len(words) == 0 {
+		return intent, nil
+	}
+	texts := []string{intent.Key, intent.WireKey, intent.RemoteID, intent.Summary, intent.Path}
+	for _, record := range intent.Found {
+		texts = append(texts, record.ID)
+	}
+	fields := strings.ToLower(strings.Join(texts, "\n"))
+	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return strings.Contains(fields, word) || word == "#"+id.String() ||
+			len(word) >= hashPrefixMin && strings.HasPrefix(intent.BodySHA256, word)
+	})
+	if len(words) == 0 {
+		return intent, nil
+	}
+	request, err := tx.Request(id)
+	body := bytes.ToLower(request.Body)
+	if err != nil || slices.ContainsFunc(words, func(word string) bool { return !bytes.Contains(body, []byte(word)) }) {
+		return nil, err
+	}
+	return intent, nil
+}

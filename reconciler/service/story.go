@@ -1,0 +1,202 @@
+package service
+
+import (
+	"fmt"
+	"slices"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// teller puts an intent into plain sentences.
+type teller struct {
+	intent *queue.Intent
+	terms  queue.Terms
+	now    queue.Moment
+	// trouble is its destination's.
+	trouble string
+}
+
+func (t teller) story() []string {
+	sentences := slices.Concat([]string{t.sending(), t.lease(), t.evidence(), t.standing()}, t.flags())
+	return slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
+}
+
+func (t teller) at(when time.Time) string {
+	when, now := when.Local(), t.now.Wall.Local()
+	switch {
+	case when.YearDay() == now.YearDay() && when.Year() == now.Year():
+		return when.Format("at 15:04:05")
+	case now.Sub(when).Abs() < 6*24*time.Hour:
+		return when.Format("on Mon at 15:04")
+	}
+	return when.Format("on 2 Jan 2006 at 15:04")
+}
+
+func sentence(clause string) string {
+	first, size := utf8.DecodeRuneInString(clause)
+	return string(unicode.ToUpper(first)) + clause[size:] + "."
+}
+
+func (t teller) sending() string {
+	intent, last := t.intent, t.intent.LastAttempt
+	switch {
+	case last == nil && intent.Origin == queue.Imported:
+		return "Another program sent it " + t.at(intent.FirstSentAt) + " and left it in doubt."
+	case last == nil && intent.Doubted:
+		return "Recorded " + t.at(intent.CreatedAt) + ". This copy of the store shows no attempt, but there may have been one since."
+	case last == nil:
+		return "Recorded " + t.at(intent.CreatedAt) + " and not sent."
+	}
+	opening := "Sent " + t.at(intent.FirstSentAt) + "; "
+	if last.Number > 1 || intent.Origin == queue.Imported {
+		opening = "First sent " + t.at(intent.FirstSentAt) + ", and last " + t.at(last.StartedAt) + ", when "
+	}
+	status := ""
+	if last.Status != 0 {
+		status = fmt.Sprintf(" (%d)", last.Status)
+	}
+	switch {
+	case last.Meaning == "":
+		return opening + "no answer has come yet."
+	case last.Meaning == queue.Accepted:
+		return opening + "the publisher accepted it" + status + "."
+	case last.Meaning == queue.Refused:
+		return opening + "the publisher refused it" + status + "."
+	case last.Meaning == queue.NotExecuted:
+		return opening + "it was turned away without running" + status + "."
+	case last.Status != 0:
+		return opening + "the answer" + status + " did not say whether it ran."
+	}
+	return opening + "no answer came."
+}
+
+func (t teller) lease() string {
+	intent := t.intent
+	if !intent.State.Decidable() {
+		return ""
+	}
+	switch risk := intent.RetryRisk(t.terms, t.now); risk {
+	case "":
+		return "The publisher remembers this key until the lease ends " + t.at(intent.Lease.EndsAt()) + ", so until then a repeat cannot run twice."
+	case queue.LeaseExpired:
+		return "The lease ended " + t.at(intent.Lease.EndsAt()) + ", so the publisher may have forgotten this key."
+	case queue.NoLease:
+		return "This destination does not promise to remember keys, so a repeat could run twice."
+	case queue.FromImport:
+		return "It has no lease, since a log's time may be that of the last try."
+	default:
+		return "It has no lease, because " + risk.Explain() + "."
+	}
+}
+
+func (t teller) evidence() string {
+	intent := t.intent
+	if intent.State == queue.Confirmed && intent.SettledBy != queue.ByOperator || !intent.Doubted {
+		return ""
+	}
+	switch intent.Evidence {
+	case queue.Conflict:
+		return "A record carries this key, but with other content or another author."
+	case queue.Likeness:
+		if len(intent.Found) > 1 {
+			return fmt.Sprintf("%d records look the same but do not carry the key, so they prove nothing.", len(intent.Found))
+		}
+		return "One record looks the same but does not carry the key, so it is no proof."
+	case queue.NotFound:
+		return "A check found no such record, which does not prove that it never ran."
+	case queue.Inconclusive:
+		return "No check has succeeded: " + queue.Shorten(intent.LastCheck.Trouble, 200) + "."
+	}
+	if intent.State.Decidable() && t.terms.Usable() && !t.terms.CanCheck {
+		return "This destination cannot be read back, so look for the write at the publisher."
+	}
+	return ""
+}
+
+var confirmations = map[queue.Settler]string{
+	queue.ByAnswer:   "It ran",
+	queue.ByReplay:   "A replay inside the lease settled it: it ran once",
+	queue.ByCheck:    "A check found it under its key, so it ran",
+	queue.ByOperator: "A person confirmed that it ran",
+}
+
+func (t teller) standing() string {
+	switch intent := t.intent; intent.State {
+	case queue.Confirmed:
+		if intent.RemoteID != "" {
+			return confirmations[intent.SettledBy] + ", as record " + queue.Shorten(intent.RemoteID, 120) + "."
+		}
+		return confirmations[intent.SettledBy] + "."
+	case queue.Abandoned:
+		return "A person abandoned it " + t.at(intent.SettledAt) + ". It may exist."
+	case queue.Rejected:
+		return "It did not run, and will not be sent again."
+	case queue.Cancelled:
+		return "It was cancelled " + t.at(intent.SettledAt) + ", and did not run."
+	case queue.Review:
+		if intent.Reason == intent.RetryRisk(t.terms, t.now) {
+			return "Nothing safe is left to try, so a person must decide."
+		}
+		return "A person must decide, because " + intent.Reason.Explain() + "."
+	case queue.Sending:
+		return ""
+	}
+	return t.outlook()
+}
+
+// outlook is for an intent that is queued or unknown.
+func (t teller) outlook() string {
+	intent, plan := t.intent, t.intent.Plan
+	switch {
+	case intent.Held:
+		return "It is on hold, and is not sent until a person releases it."
+	case !t.terms.Usable():
+		return "Nothing can be done until its destination's file is mended."
+	case plan.Attempt != "" && t.trouble != "":
+		return "It waits for its destination: " + t.trouble + "."
+	case intent.Order != nil:
+		return intent.Order.Actor + " ordered a retry, which goes " + t.due(plan.AttemptAt) + "."
+	case plan.Attempt == queue.RepeatWork && plan.AttemptAt.Before(intent.Lease.EndsAt()):
+		return "It will be replayed " + t.due(plan.AttemptAt) + "."
+	case plan.Attempt == queue.SendWork:
+		return "It will be sent " + t.due(plan.AttemptAt) + "."
+	case intent.State == queue.Queued && !intent.NotAfter.IsZero() && !t.now.Wall.Before(intent.NotAfter):
+		return "Its last time to send has passed. Cancel it, or release it with a later time."
+	case intent.Origin == queue.Begun:
+		return "Its caller sends it; indoubt only checks."
+	case intent.AwaitsCaller(t.terms):
+		return "It came through the gateway, and is sent only when its caller asks again or a person releases it."
+	case !plan.CheckAt.IsZero():
+		return "It will be checked " + t.due(plan.CheckAt) + "."
+	}
+	return "It goes to review when the lease ends."
+}
+
+func (t teller) due(when time.Time) string {
+	if !when.After(t.now.Wall) {
+		return "as soon as its turn comes"
+	}
+	return t.at(when)
+}
+
+var flagSentences = map[queue.Flag]string{
+	queue.Overdue:      "It is overdue.",
+	queue.Duplicated:   "It exists more than once at the publisher; remove the extra records there.",
+	queue.Preexisting:  "The publisher already had a record under this key, and that record stands, not these bytes.",
+	queue.Contradicted: "It had been given up and was then proved to have run; undo whatever was done in its place.",
+	queue.SharedRecord: "Another intent was given the same record, so one of the two may never have run.",
+}
+
+func (t teller) flags() []string {
+	var sentences []string
+	for _, flag := range t.intent.Flags {
+		if flag == queue.Twin {
+			sentences = append(sentences, fmt.Sprintf("It repeats intent %d under another key, as a script does when it is run again.", t.intent.TwinOf))
+		}
+		sentences = append(sentences, flagSentences[flag])
+	}
+	return sentences
+}

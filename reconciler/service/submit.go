@@ -1,0 +1,107 @@
+package service
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/publisher"
+	"github.com/indoubt/indoubt/storage"
+)
+
+// Submit registers a write, which is durable when it returns, or finds the intent that stands for it.
+func (s *Service) Submit(ctx context.Context, write Write) (Intent, error) {
+	return s.submit(ctx, write, queue.Submitted)
+}
+
+func (s *Service) submit(ctx context.Context, write Write, origin queue.Origin) (Intent, error) {
+	submission, err := s.prepare(ctx, write, origin)
+	if err != nil {
+		return Intent{}, err
+	}
+	intent, known, err := s.register(submission)
+	shown, err := presented(intent, err)
+	shown.Replay = known
+	return shown, err
+}
+
+// prepare checks a write and freezes its bytes. It registers nothing.
+func (s *Service) prepare(ctx context.Context, write Write, origin queue.Origin) (queue.Submission, error) {
+	submission := queue.Submission{Destination: write.Destination, Origin: origin, Actor: s.user, NotAfter: write.NotAfter.UTC()}
+	found, err := s.usable(write.Destination)
+	if err != nil {
+		return submission, err
+	}
+	if len(write.Body) > BodyBytesMax {
+		return submission, queue.Refuse(queue.Invalid, "the body is over the limit of %d MiB; send a smaller one", BodyBytesMax>>20)
+	}
+	given, err := found.publisher.Normalize(queue.Request{Method: write.Method, Path: write.Path, Headers: write.Headers, Body: write.Body})
+	if err != nil {
+		return submission, invalid(err)
+	}
+	submission.Method, submission.Path, submission.GivenSHA256 = given.Method, given.Path, queue.HashBody(given.Body)
+	if submission.Key, submission.EvidenceSet, err = found.publisher.Key(given, write.Key); err != nil {
+		return submission, invalid(err)
+	}
+	var frozen publisher.Frozen
+	switch {
+	case submission.Key == "" && origin == queue.Begun:
+		frozen, err = s.strikeKey(found, given, &submission)
+	case submission.Key == "":
+		err = queue.Refuse(queue.Invalid, "a write needs a key, since after a crash that is all you have; give one that names the act, such as --key refund-1182")
+	case origin == queue.Begun:
+		frozen, err = found.publisher.Adopt(given, submission.Key)
+	default:
+		frozen, err = found.publisher.Freeze(ctx, given, submission.Key)
+	}
+	if _, unsigned := errors.AsType[*publisher.CredentialsError](err); unsigned {
+		// A write that was signed earlier is still there to be found.
+		if s.isKnown(submission) {
+			return submission, nil
+		}
+		err = invalid(err)
+	}
+	submission.Request, submission.WireKey, submission.Summary = frozen.Request, frozen.WireKey, frozen.Summary
+	return submission, err
+}
+
+func (s *Service) isKnown(submission queue.Submission) bool {
+	var known *queue.Intent
+	err := s.view(func(tx *storage.Tx) (err error) {
+		known, err = queue.Known(tx, submission)
+		return err
+	})
+	// An evidence set's key could be freed before it is registered, and the write would then have no bytes.
+	return err == nil && known != nil && !known.EvidenceSet
+}
+
+// strikeKey makes the key <id>-<random>, using up the id only once the rest of the write is known to be sound.
+func (s *Service) strikeKey(found *place, given queue.Request, submission *queue.Submission) (publisher.Frozen, error) {
+	random := strings.ToLower(rand.Text())
+	if _, err := found.publisher.Adopt(given, "0-"+random); err != nil {
+		return publisher.Frozen{}, err
+	}
+	err := s.store.Update(func(tx *storage.Tx) (err error) {
+		submission.ID, err = tx.NextID()
+		return err
+	})
+	if err != nil {
+		return publisher.Frozen{}, gone(err)
+	}
+	submission.Key = submission.ID.String() + "-" + random
+	return found.publisher.Adopt(given, submission.Key)
+}
+
+// register commits a prepared write, or finds the intent that stands for it.
+func (s *Service) register(submission queue.Submission) (intent *queue.Intent, known bool, err error) {
+	intent, err = s.reconciler.Transact(submission.Destination, func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (intent *queue.Intent, err error) {
+		intent, known, err = queue.Register(tx, submission, terms, now)
+		return intent, err
+	})
+	if err == nil && intent.State == queue.Queued {
+		s.reconciler.Hasten(submission.Destination)
+	}
+	return intent, known, gone(err)
+}
