@@ -24,7 +24,9 @@ const (
 )
 
 // Flags lists every flag.
-func Flags() []Flag { return []Flag{Overdue, Twin, Duplicated, Preexisting, Contradicted, SharedRecord} }
+func Flags() []Flag {
+	return []Flag{Overdue, Twin, Duplicated, Preexisting, Contradicted, SharedRecord}
+}
 
 const overdueAfter = 4 * time.Hour
 

@@ -92,7 +92,9 @@ func Open(options Options) (*Service, error) {
 	}
 	s.background(s.reconciler.Run)
 	s.background(s.raiseAlerts)
-	s.background(func(ctx context.Context) { s.reconsiderAccounts(ctx, func(source string) bool { return source != keyringSource }) })
+	s.background(func(ctx context.Context) {
+		s.reconsiderAccounts(ctx, func(source string) bool { return source != keyringSource })
+	})
 	go s.finish()
 	return s, nil
 }
@@ -184,4 +186,14 @@ func presented(intent *queue.Intent, err error) (Intent, error) {
 		return Intent{}, gone(err)
 	}
 	return present(intent), nil
+}
+
+// Busy reports whether anything is scheduled or under way. It reads no store.
+func (s *Service) Busy() bool {
+	busy := s.reconciler.Outlook().Intents > 0
+	s.bulks.running.Range(func(_, _ any) bool {
+		busy = true
+		return false
+	})
+	return busy
 }

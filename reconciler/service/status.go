@@ -30,7 +30,7 @@ type Status struct {
 	NeedsPerson int `json:"needs_person"`
 	// Scheduled counts the intents with an attempt, a check or a deadline ahead, the first of them at NextDueAt.
 	Scheduled   int  `json:"scheduled"`
-	NextDueAt Time `json:"next_due_at"`
+	NextDueAt   Time `json:"next_due_at"`
 	NextCheckAt Time `json:"next_check_at"`
 	// OldestDoubtAt is the first send of the oldest intent that is unknown or in review.
 	OldestDoubtAt Time `json:"oldest_doubt_at"`

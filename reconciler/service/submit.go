@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/reconciler/publisher"
@@ -27,6 +28,24 @@ func (s *Service) submit(ctx context.Context, write Write, origin queue.Origin) 
 	return shown, err
 }
 
+// Validate refuses what no destination would take. Text that is not UTF-8 is among it, because JSON
+// would silently replace those bytes, and two keys could become one.
+func (w Write) Validate() error {
+	if len(w.Body) > BodyBytesMax {
+		return queue.Refuse(queue.Invalid, "the body is over the limit of %d MiB; send a smaller one", BodyBytesMax>>20)
+	}
+	texts := []string{w.Key, w.Path}
+	for _, header := range w.Headers {
+		texts = append(texts, header.Value)
+	}
+	for _, text := range texts {
+		if !utf8.ValidString(text) {
+			return queue.Refuse(queue.Invalid, "a key, a path and a header must be UTF-8; encode the other bytes, for example in hex")
+		}
+	}
+	return nil
+}
+
 // prepare checks a write and freezes its bytes. It registers nothing.
 func (s *Service) prepare(ctx context.Context, write Write, origin queue.Origin) (queue.Submission, error) {
 	submission := queue.Submission{Destination: write.Destination, Origin: origin, Actor: s.user, NotAfter: write.NotAfter.UTC()}
@@ -34,8 +53,8 @@ func (s *Service) prepare(ctx context.Context, write Write, origin queue.Origin)
 	if err != nil {
 		return submission, err
 	}
-	if len(write.Body) > BodyBytesMax {
-		return submission, queue.Refuse(queue.Invalid, "the body is over the limit of %d MiB; send a smaller one", BodyBytesMax>>20)
+	if err := write.Validate(); err != nil {
+		return submission, err
 	}
 	given, err := found.publisher.Normalize(queue.Request{Method: write.Method, Path: write.Path, Headers: write.Headers, Body: write.Body})
 	if err != nil {

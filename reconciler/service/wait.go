@@ -31,7 +31,9 @@ func (s *Service) Wait(ctx context.Context, wait Wait) (Intent, error) {
 	return presented(intent, err)
 }
 
-func hasVerdict(intent *queue.Intent) bool { return intent.State.Settled() || intent.State == queue.Review }
+func hasVerdict(intent *queue.Intent) bool {
+	return intent.State.Settled() || intent.State == queue.Review
+}
 
 func (s *Service) hasOutcome(intent *queue.Intent) bool {
 	if intent.State != queue.Queued {

@@ -1,0 +1,21 @@
+package main
+
+import (
+	"context"
+
+	"github.com/indoubt/indoubt/reconciler/service"
+)
+
+type consoleOptions struct {
+	// Home holds the file in which the window's size and splits are kept. Nothing is written elsewhere.
+	Home string
+	// Connect hosts the service or attaches to it. It is called at the start, and again to reconnect.
+	Connect func(context.Context) (service.Operations, error)
+	// Hosting reports whether this process hosts the service.
+	Hosting func() bool
+	// Banner gives the demo publisher's own count of records and duplicates. It is nil outside the demo.
+	Banner func() string
+	// OpenDemo starts the demo in another process.
+	OpenDemo func() error
+	Version  string
+}

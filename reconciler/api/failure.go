@@ -1,0 +1,62 @@
+package api
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+)
+
+// The codes of errors that are not refusals.
+const (
+	goneCode   queue.Code = "service-gone"
+	failedCode queue.Code = "failed"
+)
+
+// failure is the body of every answer that is not 200.
+type failure struct {
+	Error queue.Refusal `json:"error"`
+}
+
+func failureOf(err error) (failure, int) {
+	refusal, refused := errors.AsType[*queue.Refusal](err)
+	switch {
+	case errors.Is(err, service.ErrGone):
+		return failure{queue.Refusal{Code: goneCode, Message: err.Error()}}, http.StatusServiceUnavailable
+	case !refused:
+		return failure{queue.Refusal{Code: failedCode, Message: err.Error()}}, http.StatusInternalServerError
+	case refusal.Code == queue.Invalid:
+		return failure{*refusal}, http.StatusBadRequest
+	case refusal.Code == queue.Missing:
+		return failure{*refusal}, http.StatusNotFound
+	}
+	return failure{*refusal}, http.StatusConflict
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	body, status := failureOf(err)
+	writeJSON(w, status, body)
+}
+
+// err gives back the error that the service returned.
+func (f failure) err() error {
+	switch f.Error.Code {
+	case goneCode:
+		return service.ErrGone
+	case failedCode:
+		return errors.New(f.Error.Message)
+	}
+	return &f.Error
+}
+
+func readError(response *http.Response) error {
+	var body failure
+	if err := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&body); err != nil || body.Error.Code == "" {
+		return fmt.Errorf("the service answered %s", response.Status)
+	}
+	return body.err()
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+)
+
+var filterFlagNames = []string{"state", "view", "destination", "owner", "flag", "reason", "evidence", "cause", "search", "since", "until"}
+
+// addFilterFlags gives a command the flags that select intents. The function returns them once they are parsed.
+func (a *app) addFilterFlags(command *cobra.Command) func() (service.Filter, error) {
+	var filter service.Filter
+	var states []string
+	flags := command.Flags()
+	flags.StringSliceVar(&states, "state", nil, "only these `states`")
+	flags.StringVar((*string)(&filter.View), "view", "", "only this `view`: needs-you, checking, waiting or settled")
+	flags.StringVar(&filter.Destination, "destination", "", "only this destination's")
+	flags.StringVar(&filter.Owner, "owner", "", "only this owner's")
+	flags.StringVar((*string)(&filter.Flag), "flag", "", "only those with this `flag`")
+	flags.StringVar((*string)(&filter.Reason), "reason", "", "only those in review for this `reason`")
+	flags.StringVar((*string)(&filter.Evidence), "evidence", "", "only those with this `grade` of evidence")
+	flags.StringVar(&filter.Cause, "cause", "", "only those with this cause, as list shows it")
+	flags.StringVar(&filter.Search, "search", "", "`words` to find in the key, hash, remote id, summary or body")
+	flags.Var(timeFlag{value: &filter.Since, past: true}, "since", "only those first sent since this time, or within this long")
+	flags.Var(timeFlag{value: &filter.Until, past: true}, "until", "only those first sent before this time, or longer ago than this")
+	completeWords(command, "state", queue.States()...)
+	completeWords(command, "view", service.NeedsYou, service.Checking, service.Waiting, service.Settled)
+	completeWords(command, "flag", queue.Flags()...)
+	completeWords(command, "reason", queue.Reasons()...)
+	completeWords(command, "evidence", queue.Grades()...)
+	_ = command.RegisterFlagCompletionFunc("destination", a.completeDestination)
+	return func() (service.Filter, error) {
+		for _, name := range filterFlagNames {
+			// An unset shell variable must not turn a narrow filter into "all".
+			if value := flags.Lookup(name).Value.String(); flags.Changed(name) && (blank(value) || value == "[]") {
+				return filter, badInput("--%s is empty; give it a value, or leave it out", name)
+			}
+		}
+		filter.States = nil
+		for _, state := range states {
+			filter.States = append(filter.States, queue.State(state))
+		}
+		return filter, nil
+	}
+}
+
+func blank(text string) bool { return strings.TrimSpace(text) == "" }
