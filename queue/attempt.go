@@ -55,6 +55,8 @@ type Outcome struct {
 	Link string `json:"link,omitempty"`
 	// Recalled is the publisher's own marker that it has seen the key before.
 	Recalled bool `json:"recalled,omitempty"`
+	// Foreign means that the answer shows another write's record standing under the key.
+	Foreign bool `json:"foreign,omitempty"`
 	// Detail is one short line for a person. It holds no secret.
 	Detail string `json:"detail,omitempty"`
 }
@@ -178,7 +180,7 @@ func (i *Intent) accept(attempt Attempt, event Event, now Moment) {
 	if attempt.Kind == Replay {
 		by = ByReplay
 	}
-	someoneElses := attempt.Recalled && !i.Doubted
+	someoneElses := attempt.Foreign || attempt.Recalled && !i.Doubted
 	earlierID := i.provenID()
 	i.prove(by, attempt.RemoteID, event, now)
 	if someoneElses {

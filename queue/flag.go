@@ -38,7 +38,7 @@ func (i *Intent) everFlagged(flag Flag) bool {
 }
 
 func (i *Intent) raise(flag Flag, grounds string, now Moment) {
-	if i.everFlagged(flag) {
+	if i.everFlagged(flag) || i.Harmless && (flag == Duplicated || flag == SharedRecord) {
 		return
 	}
 	i.Flags = append(i.Flags, flag)

@@ -44,6 +44,10 @@ type Intent struct {
 	WireKey string `json:"wire_key,omitempty"`
 	// EvidenceSet marks a key derived from an evidence set, under which the first body wins.
 	EvidenceSet bool `json:"evidence_set,omitempty"`
+	// Unleased marks a write that its destination's window does not cover, such as one to another endpoint.
+	Unleased bool `json:"unleased,omitempty"`
+	// Harmless marks a write, such as an upload, that may run twice at no cost. It needs no lease.
+	Harmless bool `json:"harmless,omitempty"`
 	// Method, Path and GivenSHA256 are the request as its caller gave it, before a profile added anything.
 	Method      string `json:"method"`
 	Path        string `json:"path"`

@@ -60,6 +60,13 @@ func (l *Lease) vouched(clock Reading, now Moment) bool {
 		date.Add(dateResolution).Sub(l.PublisherStart) >= now.atLeastSince(l.Start)
 }
 
+func (i *Intent) leaseLength(terms Terms) time.Duration {
+	if i.Unleased || i.Harmless {
+		return 0
+	}
+	return terms.LeaseLength()
+}
+
 // bindLease starts the lease at the first attempt. Until the intent is in doubt nothing has run,
 // so a later attempt may bind it to another URL or account, though never to a later start.
 func (i *Intent) bindLease(terms Terms, now Moment) {
@@ -68,7 +75,7 @@ func (i *Intent) bindLease(terms Terms, now Moment) {
 	}
 	if i.FirstSentAt.IsZero() {
 		i.FirstSentAt = now.Wall
-		if length := terms.LeaseLength(); length > 0 {
+		if length := i.leaseLength(terms); length > 0 {
 			i.Lease = &Lease{Start: now, PublisherStart: terms.Clock.dateAt(now), Length: length}
 		}
 	} else if i.Lease != nil && i.SentTo != terms.URL {
@@ -84,6 +91,8 @@ func (i *Intent) bindLease(terms Terms, now Moment) {
 func (i *Intent) leaseLoss(terms Terms, now Moment) Reason {
 	lease := i.Lease
 	switch {
+	case i.Harmless:
+		return ""
 	case lease == nil && i.Origin == Imported:
 		return FromImport
 	case lease == nil && terms.KeyIgnored:
@@ -119,7 +128,7 @@ func (i *Intent) RepeatRisk(terms Terms, now Moment) Reason {
 	if loss := i.leaseLoss(terms, now); loss != "" {
 		return loss
 	}
-	if !i.Lease.vouched(terms.Clock, now) {
+	if !i.Harmless && !i.Lease.vouched(terms.Clock, now) {
 		return ClockUncertain
 	}
 	return ""

@@ -22,6 +22,8 @@ type Submission struct {
 	Key         string
 	WireKey     string
 	EvidenceSet bool
+	Unleased    bool
+	Harmless    bool
 	// Method, Path and GivenSHA256 are the request as the caller gave it.
 	Method      string
 	Path        string
@@ -67,7 +69,7 @@ func Register(ledger Ledger, submission Submission, terms Terms, now Moment) (*I
 		return known, known != nil, err
 	}
 	var original *Intent
-	if !terms.AllowTwins && submission.Import == nil {
+	if !terms.AllowTwins && !submission.Harmless && submission.Import == nil {
 		if original, err = findOriginal(ledger, intent, now); err != nil {
 			return nil, false, err
 		}
@@ -141,7 +143,7 @@ func findOriginal(ledger Ledger, intent *Intent, now Moment) (*Intent, error) {
 func (s Submission) intent(terms Terms, now Moment) *Intent {
 	intent := &Intent{
 		ID: s.ID, Destination: s.Destination, Origin: s.Origin,
-		Key: s.Key, WireKey: s.WireKey, EvidenceSet: s.EvidenceSet,
+		Key: s.Key, WireKey: s.WireKey, EvidenceSet: s.EvidenceSet, Unleased: s.Unleased, Harmless: s.Harmless,
 		Method: s.Method, Path: s.Path, GivenSHA256: s.GivenSHA256,
 		BodySHA256: HashBody(s.Request.Body), BodySize: len(s.Request.Body),
 		Summary: s.Summary, Owner: cmp.Or(terms.Owner, s.Actor),
@@ -163,7 +165,7 @@ func (i *Intent) inherit(row Import, terms Terms, now Moment) {
 	if row.Bodiless {
 		i.Bodiless, i.BodySHA256 = true, i.GivenSHA256
 	}
-	if length := terms.LeaseLength(); row.FirstTry && length > 0 && i.Key != "" {
+	if length := i.leaseLength(terms); row.FirstTry && length > 0 && i.Key != "" {
 		sent.Boot, sent.Uptime = now.Boot, now.Uptime-now.Wall.Sub(sent.Wall)
 		i.Lease = &Lease{Start: sent, Length: length, Carriage: terms.Carriage, Account: terms.Account}
 	}

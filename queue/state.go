@@ -74,13 +74,13 @@ const (
 )
 
 var explanations = map[Reason]string{
-	NoLease:            "the destination does not promise to remember keys",
+	NoLease:            "the destination does not promise to remember its key",
 	LeaseExpired:       "the lease ended, so the publisher may have forgotten the key",
 	ClockUncertain:     "the machine restarted or its clock went back, and the publisher's clock cannot vouch for the time",
 	DestinationChanged: "the destination's URL, or the way that it carries the key, changed",
 	DestinationBroken:  "the destination's file is missing or broken",
 	SecretChanged:      "the secret changed, and may belong to another account",
-	KeyIgnored:         "a probe showed that the publisher ignores the key",
+	KeyIgnored:         "the publisher ignores keys, or has not been shown to honour them",
 	Restored:           "the store was restored from an older copy",
 	ReplaysExhausted:   "every permitted replay has been made",
 	RepeatRejected:     "the publisher refused a repeat, which says nothing about the original",

@@ -17,7 +17,7 @@ type Terms struct {
 	// Window is how long the publisher remembers a key. Zero gives no lease.
 	Window time.Duration
 	Margin time.Duration
-	// KeyIgnored means that a probe caught the publisher running a repeat.
+	// KeyIgnored means that a probe caught the publisher running a repeat, or that it is not the software that its profile describes.
 	KeyIgnored bool
 
 	ReplayAfter time.Duration

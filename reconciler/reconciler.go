@@ -29,6 +29,8 @@ type Options struct {
 type Destination struct {
 	Terms  queue.Terms
 	Remote publisher.Remote
+	// KeyUnproven, if set, says whether the publisher has turned out not to be the one that promised the window.
+	KeyUnproven func() bool
 	// Rate, Burst and Concurrency pace the attempts. Checks get as many places again.
 	Rate        rate.Limit
 	Burst       int
@@ -143,6 +145,9 @@ func (r *Reconciler) setting(name string) setting {
 	lane := r.lane(name)
 	current := setting{Destination: lane.destination, name: name, generation: lane.generation}
 	current.Terms.Clock = lane.clock
+	if current.KeyUnproven != nil && current.KeyUnproven() {
+		current.Terms.KeyIgnored = true
+	}
 	return current
 }
 

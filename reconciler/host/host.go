@@ -97,6 +97,9 @@ func takeOver(options Options) (*service.Service, error) {
 // Operations calls the service without the socket.
 func (h *Host) Operations() service.Operations { return h.service }
 
+// Service is for what runs only in the service's own process, such as the gateway.
+func (h *Host) Service() *service.Service { return h.service }
+
 // Done is closed once the service has stopped and let go of its store.
 func (h *Host) Done() <-chan struct{} { return h.done }
 

@@ -45,6 +45,9 @@ func (t teller) choices() []Choice {
 
 func (t teller) retry() Choice {
 	risk := t.intent.RetryRisk(t.terms, t.now)
+	if t.intent.Harmless {
+		return Choice{Action: queue.OrderRetry, Consequence: "Safe: it does no harm if it runs twice."}
+	}
 	if risk == "" {
 		return Choice{Action: queue.OrderRetry, Consequence: "Safe: sends the same key and bytes inside the lease, so it cannot run twice."}
 	}

@@ -66,7 +66,7 @@ func (s *Service) describe(found *place) Destination {
 	described.Health, described.Trouble = Health(health.Condition), Text(explainHealth(found, health))
 	switch {
 	case terms.KeyIgnored:
-		described.Guarantee = "A probe showed that it ignores keys, so nothing is repeated without a person."
+		described.Guarantee = "It ignores keys, or no probe has shown that it honours them, so nothing is repeated without a person."
 	case terms.Window < parsed.Terms.Window:
 		described.Guarantee += fmt.Sprintf(" A probe cut its window to %s.", terms.Window)
 	}

@@ -194,8 +194,12 @@ func (s *Service) configure(name string, afresh bool) (current *place, changed b
 func (s *Service) forLoop(found *place) reconciler.Destination {
 	terms, pace := found.destination.Terms, found.destination.Pace
 	terms.Owner = cmp.Or(terms.Owner, s.user)
+	unproven := found.publisher.KeyUnproven
 	if probe := found.state.Probe; probe != nil && found.state.Probed == found.route() {
 		terms.KeyIgnored = probe.Verdict == Ignored
+		if probe.Verdict == Honoured {
+			unproven = nil
+		}
 		// Only the longest gap that was seen to work can be relied on, once a longer one was seen to fail.
 		if probe.ForgottenAfter > 0 && probe.ForgottenAfter <= terms.Window {
 			terms.Window = min(terms.Window, probe.RememberedFor)
@@ -203,7 +207,8 @@ func (s *Service) forLoop(found *place) reconciler.Destination {
 	}
 	return reconciler.Destination{
 		Terms: terms, Remote: vouchedRemote{Remote: found.publisher, service: s, name: found.name},
-		Rate: pace.Writes, Burst: pace.Burst, Concurrency: pace.Concurrency, Paused: found.state.Paused,
+		KeyUnproven: unproven,
+		Rate:        pace.Writes, Burst: pace.Burst, Concurrency: pace.Concurrency, Paused: found.state.Paused,
 	}
 }
 

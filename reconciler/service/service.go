@@ -46,6 +46,7 @@ type Service struct {
 	feed       feed
 	alerts     alerts
 	bulks      bulkRuns
+	gateway    gatewayState
 
 	// working ends when the service is asked to stop, and done is closed once its attempts have their outcomes.
 	working context.Context

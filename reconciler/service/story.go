@@ -78,13 +78,16 @@ func (t teller) lease() string {
 	if !intent.State.Decidable() {
 		return ""
 	}
+	if intent.Harmless {
+		return "It does no harm if it runs twice."
+	}
 	switch risk := intent.RetryRisk(t.terms, t.now); risk {
 	case "":
 		return "The publisher remembers this key until the lease ends " + t.at(intent.Lease.EndsAt()) + ", so until then a repeat cannot run twice."
 	case queue.LeaseExpired:
 		return "The lease ended " + t.at(intent.Lease.EndsAt()) + ", so the publisher may have forgotten this key."
 	case queue.NoLease:
-		return "This destination does not promise to remember keys, so a repeat could run twice."
+		return "This destination does not promise to remember its key, so a repeat could run twice."
 	case queue.FromImport:
 		return "It has no lease, since a log's time may be that of the last try."
 	default:
@@ -159,7 +162,7 @@ func (t teller) outlook() string {
 		return "It waits for its destination: " + t.trouble + "."
 	case intent.Order != nil:
 		return intent.Order.Actor + " ordered a retry, which goes " + t.due(plan.AttemptAt) + "."
-	case plan.Attempt == queue.RepeatWork && plan.AttemptAt.Before(intent.Lease.EndsAt()):
+	case plan.Attempt == queue.RepeatWork && (intent.Harmless || plan.AttemptAt.Before(intent.Lease.EndsAt())):
 		return "It will be replayed " + t.due(plan.AttemptAt) + "."
 	case plan.Attempt == queue.SendWork:
 		return "It will be sent " + t.due(plan.AttemptAt) + "."

@@ -83,6 +83,7 @@ func (s *Service) prepare(ctx context.Context, write Write, origin queue.Origin)
 		err = invalid(err)
 	}
 	submission.Request, submission.WireKey, submission.Summary = frozen.Request, frozen.WireKey, frozen.Summary
+	submission.Unleased, submission.Harmless = frozen.Unleased, frozen.Harmless
 	return submission, err
 }
 
