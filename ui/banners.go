@@ -1,0 +1,118 @@
+//go:build !headless
+
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/display"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+// banners are the strips across the top: the demo's count, a service that is away, and a store that cannot be written.
+type banners struct {
+	c                   *console
+	box                 *look.Box
+	demo, away, trouble string
+	demoText            *look.Text
+}
+
+func newBanners(c *console) *banners {
+	return &banners{c: c, box: look.Column(0), demoText: look.Line("", look.Body)}
+}
+
+func (b *banners) show(demo, away string) {
+	trouble := string(b.c.status.Trouble)
+	b.demoText.Set(demo)
+	same := (demo == "") == (b.demo == "") && away == b.away && trouble == b.trouble
+	if b.demo, b.away, b.trouble = demo, away, trouble; same {
+		return
+	}
+	var strips []fyne.CanvasObject
+	add := func(ink look.Ink, icon look.Shape, lead string, text *look.Text) {
+		strip := look.Row(8, look.Beside(look.NewIcon(icon, ink)), look.Line(lead, look.Body.In(ink).Heavy()), look.Grow(text))
+		strips = append(strips, strip.AtTop().Padded(18, 7).Filled(ink.Wash()), look.Divider())
+	}
+	if demo != "" {
+		add(look.Accent, look.Play, "Demo", b.demoText)
+	}
+	switch {
+	case away != "":
+		add(look.Danger, look.Alarm, "Not connected", look.Lines(display.Sentence(away)+" Reconnecting; until then nothing can be decided.", look.Body, 3))
+	case trouble != "":
+		add(look.Danger, look.Alarm, "Nothing is being sent", look.Lines(display.Sentence(trouble), look.Body, 3))
+	}
+	b.box.Set(strips...)
+	b.c.frame.Refresh()
+}
+
+// noticeLife is long enough to read a line and reach for Undo.
+const noticeLife = 12 * time.Second
+
+// statusBar says what the reconciler is doing, and for a while what the person last did.
+type statusBar struct {
+	c           *console
+	box, notice *look.Box
+	icon        *look.Icon
+	state       *look.Text
+	noticeUntil time.Time
+	running     service.Bulk
+}
+
+func newStatusBar(c *console) *statusBar {
+	s := &statusBar{c: c, icon: look.NewIcon(look.Ring, look.Muted), state: look.Line("", look.Small), notice: look.Row(6)}
+	s.box = look.Row(6, s.icon, look.Grow(s.state), s.notice, look.Link("Keys  ?", c.showKeys)).Padded(12, 0).Tall(30).Filled(look.Panel)
+	return s
+}
+
+// tell reports what the person has done, with links to what may follow.
+func (s *statusBar) tell(ink look.Ink, message string, links ...fyne.CanvasObject) {
+	const messageCharsMax = 90
+	s.noticeUntil = time.Now().Add(noticeLife)
+	s.notice.Set(look.Chip(shorten(message, messageCharsMax), ink, ""), look.Row(0, links...))
+	s.box.Refresh()
+}
+
+// mention is tell for news that must not push an Undo out of reach.
+func (s *statusBar) mention(ink look.Ink, message string) {
+	if s.notice.Empty() {
+		s.tell(ink, message)
+	}
+}
+
+func (s *statusBar) takeBulk(bulk service.Bulk) {
+	if bulk.ID >= s.running.ID {
+		s.running = bulk
+	}
+}
+
+func (s *statusBar) redraw() {
+	if !s.notice.Empty() && time.Now().After(s.noticeUntil) {
+		s.notice.Set()
+		s.box.Refresh()
+	}
+	status, shape, ink := s.c.status, look.Dot, look.Good
+	parts := []string{"Reconciler running"}
+	if bulk := s.running; bulk.ID != 0 && !bulk.State.Ended() {
+		parts = append(parts, fmt.Sprintf("bulk %s %s at %d of %d (B shows it)", bulk.Action, bulk.State, reached(bulk), bulk.Total))
+	}
+	if status.SettledAloneToday > 0 {
+		parts = append(parts, display.Agree(status.SettledAloneToday, "settled by itself", "settled by themselves")+" today")
+	}
+	if wait := time.Until(status.NextCheckAt.Time); wait >= time.Second {
+		parts = append(parts, "next check in "+display.Span(wait))
+	} else if !status.NextCheckAt.IsZero() {
+		parts = append(parts, "checking now")
+	}
+	if s.c.ops == nil {
+		parts, shape, ink = []string{"Connecting to the service…"}, look.Ring, look.Muted
+	}
+	if s.state.Set(strings.Join(parts, "  ·  ")) {
+		s.icon.Set(shape, ink)
+	}
+}

@@ -1,0 +1,178 @@
+//go:build !headless
+
+package ui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/display"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+// bulkDialog previews one action on many intents. What it starts is exactly the set that it showed.
+type bulkDialog struct {
+	*look.Dialog
+	grounds
+	c           *console
+	scope       string
+	preview     service.Preview
+	known, busy bool
+	pause       *look.Check
+	submit      *look.Button
+}
+
+var classMarks = map[service.Class]mark{
+	service.Safe:    {"safe", look.Done, look.Good},
+	service.Risky:   {"risky", look.Alarm, look.Danger},
+	service.Skipped: {"skipped", look.Struck, look.Muted},
+}
+
+var classes = []service.Class{service.Safe, service.Risky, service.Skipped}
+
+func (c *console) openBulk(target target, decision queue.Decision) {
+	filter, scope := service.Filter{IDs: idsOf(target.intents)}, c.list.scope()+": "+target.name
+	if target.everything {
+		filter, scope = c.list.filter, target.name
+	}
+	c.previewBulk(filter, scope, decision, target.intents)
+}
+
+func (c *console) previewBulk(filter service.Filter, scope string, decision queue.Decision, seen []service.Intent) {
+	d := &bulkDialog{Dialog: look.NewDialog(verbs[decision.Action].label+"…", 620), c: c, scope: scope}
+	d.grounds = newGrounds(decision, d.dressButton)
+	d.pause = look.NewCheck("Wait for me after the first few", nil)
+	d.submit = look.NewButton(verbs[d.action].label, look.Primary, d.start).Enabled(false)
+	d.SetBody(look.Line("Preparing the preview…", look.Small), d.fields())
+	d.SetButtons(d.Dismiss("Back"), d.submit)
+	d.Open(d.first())
+	ask(c, func(ctx context.Context, ops service.Operations) (service.Preview, error) {
+		return ops.PreviewBulk(ctx, filter, decision)
+	},
+		func(preview service.Preview, err error) {
+			switch {
+			case !d.IsOpen():
+			case err != nil:
+				d.Tell(look.Danger, explain(err))
+			default:
+				d.show(c.list.model.Pin(preview, seen))
+			}
+		})
+}
+
+var bulkCautions = map[queue.Action]string{
+	queue.Confirm:    "Nothing is sent. Any that did not run is lost until it is reopened.",
+	queue.Abandon:    "Nothing is sent, and each of these writes may exist.",
+	queue.OrderRetry: "A few go first. The rest follow at the destination's pace, and stop by themselves if answers go bad.",
+}
+
+var bulkRisks = map[queue.Action]string{
+	queue.OrderRetry: "to send %s too: each may create a duplicate.",
+	queue.Confirm:    "to confirm %s too, on your word alone.",
+	queue.Release:    "to release %s too: each may create a duplicate.",
+}
+
+func (d *bulkDialog) show(preview service.Preview) {
+	d.preview, d.known = preview, true
+	sections := look.Column(10)
+	for _, class := range classes {
+		items := slices.DeleteFunc(slices.Clone(preview.Items), func(item service.PreviewItem) bool { return item.Class != class })
+		if m := classMarks[class]; len(items) > 0 {
+			name := look.Row(6, m.icon(), look.Line(display.Capital(m.label), look.Body.In(m.ink).Heavy())).Wide(80)
+			sections.Add(look.Row(0, name, tallyBox(tally(items, func(item service.PreviewItem) string { return item.Why })).Growing()).AtTop())
+		}
+	}
+	body := []fyne.CanvasObject{look.Lines(d.scope, look.Small, 2), sections.Padded(12, 10).Edged(look.Rule).Rounded()}
+	if caution := bulkCautions[d.action]; caution != "" {
+		body = append(body, look.Paragraph(caution, look.Body))
+	}
+	body = append(body, d.fields())
+	if preview.Risky > 0 {
+		words := fmt.Sprintf(cmp.Or(bulkRisks[d.action], "to include %s too."), "the "+display.Agree(preview.Risky, "risky one", "risky ones"))
+		body = append(body, d.riskField(words))
+	}
+	if d.action == queue.OrderRetry {
+		body = append(body, d.pause.Button)
+	}
+	d.SetBody(body...)
+	d.SetButtons(look.NewButton("List them…", look.Plain, d.listItems), nil, d.Dismiss("Back"), d.submit)
+	d.dressButton()
+	d.SetTitle(verbs[d.action].label + " " + display.Count(len(preview.Items), "write"))
+}
+
+func (d *bulkDialog) dressButton() {
+	verb, p := verbs[d.action].label, d.preview
+	label, kind := verb+" "+display.Number(p.Safe), look.Primary
+	switch {
+	case p.Risky > 0 && d.riskAccepted():
+		label, kind = fmt.Sprintf("%s %s, %s at risk", verb, display.Number(p.Safe+p.Risky), display.Number(p.Risky)), look.Risky
+	case p.Risky > 0 && p.Safe > 0:
+		label = verb + " only the " + display.Number(p.Safe) + " safe"
+	case p.Safe == 0:
+		label = verb
+	}
+	d.submit.Relabel(label, kind)
+	d.submit.Enabled(d.known && !d.busy && p.Safe+p.Risky > 0)
+	d.Refresh()
+}
+
+func (d *bulkDialog) start() {
+	if !d.complete(d.Dialog) {
+		return
+	}
+	picks := d.preview.Picks(d.riskAccepted())
+	if len(picks) == 0 {
+		d.Tell(look.Warn, "None of these is safe. Type "+riskWord+" in the box to go ahead, or go back.")
+		look.Focus(d.risk)
+		return
+	}
+	order := service.BulkOrder{Decision: d.decision(), Picks: picks, Scope: d.scope, PauseAfterFirst: d.pause.Ticked}
+	d.busy = true
+	d.dressButton()
+	ask(d.c, func(ctx context.Context, ops service.Operations) (service.Bulk, error) {
+		return ops.StartBulk(ctx, order)
+	}, d.started)
+}
+
+func (d *bulkDialog) started(bulk service.Bulk, err error) {
+	d.busy = false
+	switch {
+	case err != nil && d.IsOpen():
+		d.Tell(look.Danger, explain(err))
+		d.risk.SetText("")
+		d.dressButton()
+	case err != nil:
+		d.c.complain("The bulk action did not start", err)
+	default:
+		summaries := make(map[queue.ID]string, len(d.preview.Items))
+		for _, item := range d.preview.Items {
+			summaries[item.ID] = item.Summary
+		}
+		d.c.undo = nil
+		d.c.list.leaveWhenDone()
+		d.Close()
+		d.c.showProgress(bulk, summaries)
+	}
+}
+
+func (d *bulkDialog) listItems() {
+	items := slices.Clone(d.preview.Items)
+	order := []service.Class{service.Risky, service.Skipped, service.Safe}
+	slices.SortStableFunc(items, func(a, b service.PreviewItem) int { return slices.Index(order, a.Class) - slices.Index(order, b.Class) })
+	table := newTable(func(n int) tableLine {
+		item := items[n]
+		return tableLine{mark: classMarks[item.Class], lead: item.ID.String(), text: item.Summary, aside: item.Why}
+	})
+	dialog := look.NewDialog("The "+display.Count(len(items), "write")+" in this preview", 820)
+	dialog.OnKey = table.scrollKey
+	dialog.SetBody(table.holding(len(items), 14))
+	dialog.SetButtons(dialog.Dismiss("Back"))
+	dialog.OnClose = func() { look.Focus(d.first()) }
+	dialog.Open(nil)
+}

@@ -1,0 +1,265 @@
+//go:build !headless
+
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+// riskWord must be typed to accept a risk. No key that is held or pressed over and over can spell it.
+const riskWord = "risk"
+
+// grounds holds the fields that an action's dialog has, whether it is for one intent or for many.
+type grounds struct {
+	action            queue.Action
+	note, owner, risk *look.Entry
+}
+
+var notePrompts = map[queue.Action]string{
+	queue.Confirm: "What showed you that it ran?", queue.Abandon: "Why stop, and what is done instead?", queue.Note: "For whoever looks next",
+}
+
+func newGrounds(decision queue.Decision, onChange func()) grounds {
+	g := grounds{
+		action: decision.Action, note: look.NewEntry(notePrompts[decision.Action], decision.Note),
+		owner: look.NewEntry("A person or a team", decision.Owner), risk: look.NewEntry("", ""),
+	}
+	g.risk.OnChanged = func(string) { onChange() }
+	return g
+}
+
+func (g grounds) riskAccepted() bool {
+	return strings.EqualFold(strings.TrimSpace(g.risk.Text), riskWord)
+}
+
+func (g grounds) decision() queue.Decision {
+	return queue.Decision{Action: g.action, Note: strings.TrimSpace(g.note.Text), Owner: strings.TrimSpace(g.owner.Text)}
+}
+
+func (g grounds) first() *look.Entry {
+	if g.action == queue.Assign {
+		return g.owner
+	}
+	return g.note
+}
+
+func (g grounds) fields() *look.Box {
+	fields, label := look.Column(12), "Note for the history"
+	if g.action == queue.Assign {
+		fields.Add(look.Field("Owner", g.owner))
+	}
+	if notePrompts[g.action] == "" {
+		label += " (optional)"
+	}
+	return fields.Add(look.Field(label, g.note))
+}
+
+// complete reports whether the fields make a decision, and otherwise says what they lack.
+func (g grounds) complete(dialog *look.Dialog) bool {
+	err := g.decision().Validate()
+	if err != nil {
+		dialog.Tell(look.Danger, explain(err))
+		look.Focus(g.first())
+	}
+	return err == nil
+}
+
+func (g grounds) riskField(words string) *look.Box {
+	prompt := look.Row(4, look.Line("Type", look.Body), look.Line(riskWord, look.Body.In(look.Danger).Heavy()), look.Grow(look.Lines(words, look.Body, 2))).AtTop()
+	return look.Row(12, look.Grow(prompt), look.Column(0, g.risk).Wide(90)).Padded(10, 8).Filled(look.DangerWash).Rounded()
+}
+
+// choiceOf adds to the service's choices the release that gives a later time to send.
+func choiceOf(detail service.Detail, action queue.Action) (service.Choice, bool) {
+	choice, offered := detail.Choice(action)
+	if !offered && action == queue.Release && tooLate(detail.Intent) {
+		return service.Choice{Action: action, Consequence: "Gives it a later last time to send."}, true
+	}
+	return choice, offered
+}
+
+func tooLate(intent service.Intent) bool {
+	return !intent.State.Settled() && !intent.NotAfter.IsZero() && intent.NotAfter.Before(time.Now())
+}
+
+// decisionDialog is one action on one intent, at the version that it shows. Live changes never reach it:
+// if the intent has moved on, the service refuses, and only then is the new version shown.
+type decisionDialog struct {
+	*look.Dialog
+	grounds
+	c      *console
+	seen   service.Detail
+	choice service.Choice
+	// possible is false until the intent has been read, and if it cannot take the action.
+	possible, busy bool
+	remoteID       *look.Entry
+	later          *look.Select[time.Duration]
+	submit         *look.Button
+}
+
+func (c *console) openDecision(row service.Intent, action queue.Action) {
+	d := &decisionDialog{Dialog: look.NewDialog(verbs[action].label+"…", 540), c: c, remoteID: look.NewEntry("Leave empty if you do not know it", "")}
+	d.grounds = newGrounds(queue.Decision{Action: action}, d.dressButton)
+	d.later = look.NewSelect([]look.Option[time.Duration]{
+		{Value: 10 * time.Minute, Label: "10 minutes from now"}, {Value: time.Hour, Label: "An hour from now"}, {Value: 24 * time.Hour, Label: "A day from now"},
+	}, time.Hour, nil)
+	d.submit = look.NewButton(verbs[action].label, look.Primary, d.decide).Enabled(false)
+	d.SetBody(look.Lines(summaryOf(row), look.Body.Heavy(), 2), d.fields())
+	d.SetButtons(d.Dismiss("Back"), d.submit)
+	d.Open(d.first())
+	if shown := c.detail.shown; shown != nil && shown.ID == row.ID {
+		d.show(*shown)
+		return
+	}
+	d.read(row.ID)
+}
+
+func (d *decisionDialog) read(id queue.ID) {
+	d.possible = false
+	ask(d.c, func(ctx context.Context, ops service.Operations) (service.Detail, error) { return ops.Show(ctx, id) },
+		func(detail service.Detail, err error) {
+			switch {
+			case !d.IsOpen():
+			case err != nil:
+				d.Tell(look.Danger, explain(err))
+			default:
+				d.show(detail)
+			}
+		})
+}
+
+func (d *decisionDialog) show(detail service.Detail) {
+	again := d.seen.ID != 0
+	d.seen = detail
+	d.choice, d.possible = choiceOf(detail, d.action)
+	d.risk.SetText("") // A risk is accepted for one version only.
+	head := look.Row(8, look.Grow(look.Lines(summaryOf(detail.Intent), look.Body.Heavy(), 2)), markOf(detail.Intent).chip()).AtTop()
+	body := []fyne.CanvasObject{head}
+	if again || !d.possible {
+		body = append(body, story(detail))
+	}
+	title := fmt.Sprintf("%s intent %d", verbs[d.action].label, detail.ID)
+	switch {
+	case !d.possible:
+		look.Focus(nil)
+		title = fmt.Sprintf("Cannot %s intent %d", d.action, detail.ID)
+		if d.note.Text != "" {
+			body = append(body, d.fields())
+		}
+	case d.choice.Risky:
+		title += ": may create a duplicate"
+		body = append(body, look.Callout(look.Danger, d.choice.Consequence), d.riskField("to accept that, for one attempt."), d.fields())
+	case d.action == queue.OrderRetry:
+		title += ": safe, same key"
+		body = append(body, look.Callout(look.Good, d.choice.Consequence), d.fields())
+	case d.action == queue.Abandon || d.action == queue.Release && len(detail.Flags) > 0:
+		body = append(body, look.Callout(look.Warn, d.choice.Consequence), d.fields())
+	default:
+		body = append(body, look.Paragraph(d.choice.Consequence, look.Body), d.fields())
+	}
+	if d.possible && d.action == queue.Confirm {
+		body = append(body, d.recordField())
+	}
+	if d.possible && d.action == queue.Release && tooLate(detail.Intent) {
+		body = append(body, look.Field("Its last time to send has passed. The new one is", d.later.Button))
+	}
+	d.SetBody(body...)
+	if d.dressButton(); d.choice.Risky {
+		look.Focus(d.risk)
+	}
+	if again {
+		title += " (it changed)"
+	}
+	d.SetTitle(title)
+}
+
+// recordField asks which record the write is. A lone look-alike is filled in; among several the person must choose.
+func (d *decisionDialog) recordField() *look.Box {
+	field, found := look.Row(8, look.Grow(d.remoteID)), d.seen.Found
+	switch {
+	case d.seen.Evidence == queue.Likeness && len(found) == 1 && queue.Visible(found[0].ID) == found[0].ID:
+		d.remoteID.SetText(found[0].ID)
+	case len(found) > 0:
+		options := []look.Option[string]{{Label: "Records found"}}
+		for _, record := range found {
+			options = append(options, look.Option[string]{Value: queue.Visible(record.ID), Label: record.ID})
+		}
+		field.Add(look.Column(0, look.NewSelect(options, "", d.remoteID.SetText).Button).Wide(170))
+	}
+	return look.Field("Its record's id at the publisher", field)
+}
+
+func (d *decisionDialog) dressButton() {
+	label, kind := verbs[d.action].label, look.Primary
+	switch {
+	case d.choice.Risky:
+		label, kind = "Retry and risk a duplicate", look.Risky
+	case d.action == queue.Cancel:
+		label = "Cancel the write"
+	case d.action == queue.Note:
+		label = "Add the note"
+	}
+	d.submit.Relabel(label, kind)
+	d.submit.Enabled(d.possible && !d.busy && (!d.choice.Risky || d.riskAccepted()))
+	d.Refresh()
+}
+
+func (d *decisionDialog) decide() {
+	if !d.complete(d.Dialog) {
+		return
+	}
+	decision := d.decision()
+	decision.AcceptDuplicateRisk = d.choice.Risky && d.riskAccepted()
+	if d.action == queue.Confirm {
+		decision.RemoteID = strings.TrimSpace(d.remoteID.Text)
+	}
+	if d.action == queue.Release && tooLate(d.seen.Intent) {
+		decision.NotAfter = time.Now().Add(d.later.Value)
+	}
+	d.busy = true
+	d.dressButton()
+	d.c.decide(d.seen.Intent, decision, d.decided)
+}
+
+var overtaken = map[queue.Code]string{
+	queue.Stale:         "Nothing was done: this write changed while you were deciding. Above is how it stands now.",
+	queue.DuplicateRisk: "Nothing was sent: the lease ended while you were deciding, so a retry is no longer safe.",
+}
+
+func (d *decisionDialog) decided(intent service.Intent, err error) {
+	c := d.c
+	d.busy = false
+	refusal, refused := errors.AsType[*queue.Refusal](err)
+	switch {
+	case err != nil && !d.IsOpen():
+		c.complain(fmt.Sprintf("Intent %d was not changed", d.seen.ID), err)
+	case refused && overtaken[refusal.Code] != "":
+		d.Tell(look.Warn, overtaken[refusal.Code])
+		d.read(d.seen.ID)
+		d.dressButton()
+	case err != nil:
+		d.Tell(look.Danger, explain(err))
+		d.risk.SetText("")
+		d.dressButton()
+	default:
+		report := fmt.Sprintf("%s intent %d", verbs[d.action].done, intent.ID)
+		c.undo = nil
+		if c.footer.tell(look.Good, report); undoable(d.action) {
+			c.offerUndo(report, func() {
+				c.decideAtOnce(intent, queue.Decision{Action: queue.Reopen, Note: "undo"}, "Intent %d is back in review")
+			})
+		}
+		c.list.decided(intent, undoable(d.action) || d.action == queue.OrderRetry || !c.list.filter.Matches(intent))
+		d.Close()
+	}
+}

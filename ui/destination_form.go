@@ -1,0 +1,239 @@
+//go:build !headless
+
+package ui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+const (
+	keyringSource = "keyring"
+	plainProfile  = "http"
+)
+
+// destinationForm adds or edits a destination. It writes only the settings that it shows, so the rest of a file is kept.
+type destinationForm struct {
+	*look.Dialog
+	c *console
+	// saved is nil until the destination exists.
+	saved        *service.Destination
+	profiles     []service.Profile
+	name, secret *look.Entry
+	// entries holds a field for each setting that has been shown, and shown names those that are now.
+	entries               map[string]*look.Entry
+	shown                 []string
+	profile, auth, source *look.Select[string]
+	sourceName            *look.Entry
+	sameAccount           *look.Check
+	save                  *look.Button
+}
+
+func (c *console) editDestination(saved *service.Destination) {
+	f := &destinationForm{Dialog: look.NewDialog("Destination…", 640), c: c, saved: saved, entries: map[string]*look.Entry{}}
+	f.name, f.secret = look.NewEntry("such as payments", ""), look.NewSecretEntry("")
+	f.sameAccount = look.NewCheck("This secret is for the same account as the last, so leases still hold", nil)
+	f.save = look.NewButton("Save and test", look.Primary, f.submit).Enabled(false)
+	f.SetButtons(f.Dismiss("Close"), f.save)
+	if saved == nil {
+		f.SetBody(look.Field("Name", f.name))
+		f.Open(f.name)
+	} else {
+		f.Open(nil)
+	}
+	ask(c, func(ctx context.Context, ops service.Operations) ([]service.Profile, error) { return ops.Profiles(ctx) }, func(profiles []service.Profile, err error) {
+		if err != nil {
+			f.Tell(look.Danger, explain(err))
+			return
+		}
+		f.prepare(profiles)
+	})
+}
+
+func (f *destinationForm) setting(name string) string {
+	if f.saved == nil {
+		return ""
+	}
+	return f.saved.Settings[name]
+}
+
+func (f *destinationForm) prepare(profiles []service.Profile) {
+	f.profiles = profiles
+	current := cmp.Or(f.setting("profile"), plainProfile)
+	if !slices.ContainsFunc(profiles, func(profile service.Profile) bool { return profile.Name == current }) {
+		f.profiles = append(f.profiles, service.Profile{Name: current, Title: current})
+	}
+	var options []look.Option[string]
+	for _, profile := range f.profiles {
+		options = append(options, look.Option[string]{Value: profile.Name, Label: profile.Title})
+	}
+	redraw := func(string) { f.redraw() }
+	f.profile = look.NewSelect(options, current, redraw)
+	auths := []look.Option[string]{
+		{Value: "", Label: "None"}, {Value: "bearer", Label: "Bearer token"}, {Value: "basic", Label: "User and password"}, {Value: "header", Label: "Secret in a header"},
+	}
+	auth := f.setting("auth.type")
+	if !slices.ContainsFunc(auths, func(option look.Option[string]) bool { return option.Value == auth }) {
+		auths = append(auths, look.Option[string]{Value: auth, Label: auth})
+	}
+	f.auth = look.NewSelect(auths, auth, redraw)
+	kind, name, _ := strings.Cut(cmp.Or(f.setting("auth.secret"), keyringSource), ":")
+	f.sourceName = look.NewEntry("", name)
+	f.source = look.NewSelect([]look.Option[string]{
+		{Value: keyringSource, Label: "The keyring"}, {Value: "env", Label: "An environment variable"}, {Value: "file", Label: "A file"},
+	}, kind, redraw)
+	f.save.Enable()
+	f.redraw()
+}
+
+func (f *destinationForm) chosen() service.Profile {
+	return f.profiles[slices.IndexFunc(f.profiles, func(profile service.Profile) bool { return profile.Name == f.profile.Value })]
+}
+
+func (f *destinationForm) field(setting, label, example string) *look.Box {
+	if f.entries[setting] == nil {
+		f.entries[setting] = look.NewEntry("", f.setting(setting))
+	}
+	f.entries[setting].PlaceHolder, f.shown = example, append(f.shown, setting)
+	return look.Field(label, f.entries[setting])
+}
+
+func (f *destinationForm) needsSecret() bool {
+	return f.chosen().SecretLabel != "" || f.auth.Value != "" && f.auth.Value != "none" || f.saved != nil && f.saved.Secret != "" && f.setting("auth.type") == ""
+}
+
+func (f *destinationForm) redraw() {
+	profile, title := f.chosen(), "Add a destination"
+	f.shown = nil
+	name := look.Field("Name", f.name)
+	if f.saved != nil {
+		title, name = "Edit "+f.saved.Name, look.Field("Name", look.Row(0, look.Line(f.saved.Name, look.Body)).Tall(look.ControlHeight))
+	}
+	body := pairs(name, look.Field("Profile", f.profile.Button))
+	if profile.Guarantee != "" {
+		body = append(body, look.Column(0, look.Paragraph(profile.Guarantee, look.Small)).Padded(10, 8).Filled(look.MutedWash).Rounded())
+	}
+	fields := []*look.Box{f.field("url", "URL", cmp.Or(profile.URL, "https://api.example.com")), f.field("owner", "Owner (optional)", f.c.status.User)}
+	for _, field := range profile.Fields {
+		if !field.Required {
+			field.Label += " (optional)"
+		}
+		if !slices.Contains(f.shown, field.Setting) {
+			fields = append(fields, f.field(field.Setting, field.Label, field.Example))
+		}
+	}
+	if profile.SecretLabel == "" {
+		fields = append(fields, look.Field("Credentials", f.auth.Button))
+		switch f.auth.Value {
+		case "basic":
+			fields = append(fields, f.field("auth.user", "User", ""))
+		case "header":
+			fields = append(fields, f.field("auth.header", "The secret's header", "X-Api-Key"))
+		}
+	}
+	if body = append(body, pairs(fields...)...); f.needsSecret() {
+		body = append(body, pairs(look.Field("The secret is kept in", f.source.Button), f.secretField(profile))...)
+		if f.saved != nil {
+			body = append(body, f.sameAccount.Button)
+		}
+	}
+	f.SetBody(body...)
+	f.SetTitle(title)
+}
+
+func (f *destinationForm) secretField(profile service.Profile) *look.Box {
+	switch f.source.Value {
+	case "env":
+		return look.Field("The variable's name", f.sourceName)
+	case "file":
+		return look.Field("The file's path", f.sourceName)
+	}
+	if f.saved != nil {
+		f.secret.PlaceHolder = "Leave empty to keep it"
+	}
+	return look.Field(cmp.Or(profile.SecretLabel, "Secret"), f.secret)
+}
+
+// pairs sets fields two to a line.
+func pairs(fields ...*look.Box) (lines []fyne.CanvasObject) {
+	for pair := range slices.Chunk(fields, 2) {
+		line := look.Row(12, pair[0].Growing(), look.Grow())
+		if len(pair) == 2 {
+			line = look.Row(12, pair[0], pair[1].Growing())
+		}
+		lines = append(lines, line.AtTop())
+	}
+	return lines
+}
+
+// changes gives the settings that differ from the file's. One that is no longer shown is removed.
+func (f *destinationForm) changes() map[string]string {
+	settings := map[string]string{"profile": f.profile.Value, "auth.secret": ""}
+	for setting, entry := range f.entries {
+		if settings[setting] = ""; slices.Contains(f.shown, setting) {
+			settings[setting] = strings.TrimSpace(entry.Text)
+		}
+	}
+	if f.chosen().SecretLabel == "" {
+		settings["auth.type"] = f.auth.Value
+	}
+	if f.needsSecret() && f.source.Value != keyringSource {
+		settings["auth.secret"] = f.source.Value + ":" + strings.TrimSpace(f.sourceName.Text)
+	}
+	for setting, value := range settings {
+		if value == f.setting(setting) {
+			delete(settings, setting)
+		}
+	}
+	return settings
+}
+
+func (f *destinationForm) submit() {
+	form := service.DestinationForm{Name: strings.TrimSpace(f.name.Text), Edit: f.saved != nil, Settings: f.changes()}
+	if form.Edit {
+		form.Name = f.saved.Name
+	}
+	secret := service.Secret{Destination: form.Name, SameAccount: f.sameAccount.Ticked}
+	if f.source.Value == keyringSource {
+		secret.Value = strings.TrimSpace(f.secret.Text)
+	}
+	setSecret := f.needsSecret() && (secret.Value != "" || secret.SameAccount)
+	f.save.Disable()
+	f.Tell(look.Muted, "Saving…")
+	ask(f.c, func(ctx context.Context, ops service.Operations) (service.Destination, error) {
+		saved, err := ops.SaveDestination(ctx, form)
+		if err == nil && setSecret {
+			if err = ops.SetSecret(ctx, secret); err != nil {
+				err = errors.New("the destination is saved, but not its secret: " + err.Error())
+			}
+		}
+		return saved, err
+	}, f.submitted)
+}
+
+func (f *destinationForm) submitted(saved service.Destination, err error) {
+	if f.save.Enable(); saved.Name != "" {
+		if f.saved = &saved; f.IsOpen() {
+			look.Focus(nil)
+		}
+		f.redraw()
+	}
+	switch {
+	case err != nil && !f.IsOpen():
+		f.c.complain("Not saved", err)
+	case err != nil:
+		f.Tell(look.Danger, explain(err))
+	default:
+		f.secret.SetText("")
+		f.Tell(look.Muted, "Saved. Testing the connection…")
+		f.c.testDestination(saved.Name, func(ink look.Ink, message string) { f.Tell(ink, "Saved. "+message) })
+	}
+}

@@ -1,0 +1,227 @@
+//go:build !headless
+
+package ui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/display"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+// storyLife is how long a story is shown before it is read again: it tells of checks and plans, which change no version.
+const storyLife = 5 * time.Second
+
+// detailPane is the right pane. It shows whatever a decision would act on: the selection, a group or one intent.
+type detailPane struct {
+	c                   *console
+	box, tools, content *look.Box
+	scroll              *look.Scroll
+	buttons             map[queue.Action]*look.Button
+	offered             []fyne.CanvasObject
+	spring              *look.Box
+	more                *look.Button
+	card                *destinationCard
+	// subject names what is shown, for the window's title.
+	subject string
+	// drawn describes the content, which is built again only when that changes.
+	drawn string
+
+	// wanted is the intent to show, or the sample of a group. shown is nil until it has been read.
+	wanted         queue.ID
+	shown          *service.Detail
+	readAt         time.Time
+	busy, outdated bool
+	err            error
+	body           bodyPreview
+	tab            int
+	countdown      *countdown
+}
+
+func newDetailPane(c *console) *detailPane {
+	d := &detailPane{c: c, content: look.Column(14).Padded(20, 16), tools: look.Row(6), spring: look.Grow(), buttons: map[queue.Action]*look.Button{}}
+	d.scroll, d.card = look.NewScroll(d.content), newDestinationCard(c)
+	for _, action := range actions {
+		d.buttons[action] = look.NewButton(verbs[action].label+"…", look.Plain, func() { c.act(action) })
+	}
+	d.more = look.NewButton("", look.Quiet, d.showMenu).WithIcon(look.More)
+	d.box = look.Column(0, d.tools.Padded(20, 0).Tall(barHeight), look.Divider(), d.scroll)
+	return d
+}
+
+func (d *detailPane) take(change service.Change) {
+	d.outdated = d.outdated || change.Reset || time.Since(d.readAt) > storyLife ||
+		slices.ContainsFunc(change.Intents, func(intent service.Intent) bool { return intent.ID == d.wanted })
+}
+
+// want reads an intent, with one call out at a time however fast the cursor moves.
+func (d *detailPane) want(id queue.ID) {
+	if id != d.wanted {
+		d.wanted, d.shown, d.err, d.outdated = id, nil, nil, true
+	}
+	if id == 0 || d.busy || !d.outdated || d.c.ops == nil {
+		return
+	}
+	d.busy, d.outdated = true, false
+	ask(d.c, func(ctx context.Context, ops service.Operations) (service.Detail, error) { return ops.Show(ctx, id) },
+		func(detail service.Detail, err error) {
+			if d.busy, d.readAt = false, time.Now(); id == d.wanted {
+				if d.err = err; err == nil {
+					d.shown = &detail
+				}
+			}
+			d.redraw()
+			d.c.retitle()
+		})
+}
+
+func (d *detailPane) redraw() {
+	target := d.c.target()
+	at := slices.IndexFunc(d.c.status.Destinations, func(each service.Destination) bool { return each.Name == d.c.list.filter.Destination })
+	switch {
+	case target.many:
+		d.showMany(target)
+	case len(target.intents) == 1:
+		d.showIntent(target.intents[0])
+	case at >= 0:
+		destination := d.c.status.Destinations[at]
+		d.want(0)
+		d.setTools(d.card.tools()...)
+		d.draw(destination.Name, d.card.describe(destination), func() []fyne.CanvasObject { return d.card.build(destination) })
+	default:
+		d.want(0)
+		d.setTools()
+		d.draw("", "nothing", func() []fyne.CanvasObject { return nil })
+	}
+}
+
+func (d *detailPane) draw(subject, description string, build func() []fyne.CanvasObject) {
+	if description += subject; description == d.drawn {
+		return
+	}
+	d.drawn = description
+	d.content.Set(build()...)
+	d.scroll.Refresh()
+	if subject != d.subject {
+		d.subject = subject
+		d.scroll.ToTop()
+	}
+}
+
+// offer sets the buttons for the first few actions that are possible. Those in fixed keep their places, possible or not.
+func (d *detailPane) offer(fixed, possible []queue.Action) {
+	const buttonsMax = 3
+	shown := slices.Clone(fixed)
+	for _, action := range actions {
+		if len(shown) < buttonsMax && slices.Contains(possible, action) && !slices.Contains(shown, action) && action != queue.Assign {
+			shown = append(shown, action)
+		}
+	}
+	tools := []fyne.CanvasObject{}
+	for _, action := range shown {
+		if enabled := d.c.ops != nil && slices.Contains(possible, action); enabled == d.buttons[action].Disabled() {
+			d.buttons[action].Enabled(enabled)
+		}
+		tools = append(tools, d.buttons[action])
+	}
+	d.setTools(append(tools, d.spring, d.more)...)
+}
+
+func (d *detailPane) setTools(tools ...fyne.CanvasObject) {
+	if !slices.Equal(tools, d.offered) {
+		d.offered = tools
+		d.tools.Set(tools...)
+	}
+}
+
+var decisions = []queue.Action{queue.Confirm, queue.OrderRetry, queue.Abandon}
+
+// likelyActions guesses from a list's rows what can be done. The service has the last word, in a choice or a preview.
+func likelyActions(intents []service.Intent) (fixed, possible []queue.Action) {
+	likely := map[queue.Action]bool{queue.Assign: true, queue.Note: true}
+	grant := func(applies bool, granted ...queue.Action) {
+		for n := 0; applies && n < len(granted); n++ {
+			likely[granted[n]] = true
+		}
+	}
+	for _, intent := range intents {
+		open := !intent.State.Settled()
+		grant(intent.State.Decidable(), decisions...)
+		grant(open && intent.Held, queue.Release)
+		grant(open && !intent.Held, queue.Hold)
+		grant(intent.State == queue.Queued, queue.Cancel)
+		grant(len(intent.Flags) > 0, queue.Acknowledge)
+		grant(!open && (intent.State != queue.Confirmed || intent.SettledBy == queue.ByOperator), queue.Reopen)
+	}
+	if likely[queue.Confirm] {
+		fixed = decisions
+	}
+	return fixed, slices.DeleteFunc(slices.Clone(actions), func(action queue.Action) bool { return !likely[action] })
+}
+
+func (d *detailPane) possible(target target) (fixed, possible []queue.Action) {
+	fixed, possible = likelyActions(target.intents)
+	if !target.many && d.shown != nil {
+		possible = slices.DeleteFunc(slices.Clone(actions), func(action queue.Action) bool {
+			_, offered := choiceOf(*d.shown, action)
+			return !offered
+		})
+	}
+	return fixed, possible
+}
+
+func (d *detailPane) showMenu() {
+	target := d.c.target()
+	_, possible := d.possible(target)
+	items := []*fyne.MenuItem{look.MenuItem("I am on this", d.c.claim)}
+	if !target.many && d.shown != nil && d.shown.Checkable {
+		items = append(items, look.MenuItem("Check now", d.c.checkNow))
+	}
+	for _, action := range possible {
+		if !slices.Contains(d.offered, fyne.CanvasObject(d.buttons[action])) {
+			items = append(items, look.MenuItem(verbs[action].label+"…", func() { d.c.act(action) }))
+		}
+	}
+	for _, item := range items {
+		item.Disabled = d.c.ops == nil
+	}
+	look.ShowMenu(d.more, items...)
+}
+
+func (d *detailPane) showIntent(row service.Intent) {
+	d.want(row.ID)
+	d.offer(d.possible(target{intents: []service.Intent{row}}))
+	detail := service.Detail{Intent: row}
+	if d.shown != nil {
+		detail = *d.shown
+	}
+	if d.tab == requestTab && detail.HasBody {
+		d.readBody(row.ID)
+	}
+	description := fmt.Sprint(detail.Version, detail.Story, detail.Choices, lastCheck(detail).At, d.tab, d.body.id, d.body.read, d.err)
+	d.draw("Intent "+row.ID.String(), description, func() []fyne.CanvasObject { return d.buildIntent(detail) })
+	d.countdown.set(leaseOf(detail.Intent, time.Now()))
+}
+
+func (d *detailPane) nextTab() {
+	d.tab = (d.tab + 1) % len(tabs)
+	d.redraw()
+}
+
+func (d *detailPane) copyKey() {
+	if target := d.c.target(); !target.many && len(target.intents) == 1 {
+		d.c.copy("the key", string(target.intents[0].Key))
+	}
+}
+
+func (c *console) copy(what, text string) {
+	c.app.Clipboard().SetContent(text)
+	c.footer.tell(look.Muted, "Copied "+what+", "+display.Bytes(len(text)))
+}

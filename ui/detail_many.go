@@ -1,0 +1,127 @@
+//go:build !headless
+
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/display"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+type tallyLine struct {
+	label string
+	count int
+}
+
+// tally counts items by a label, the commonest first.
+func tally[T any](items []T, label func(T) string) []tallyLine {
+	counts := map[string]int{}
+	for _, item := range items {
+		counts[label(item)]++
+	}
+	var lines []tallyLine
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		lines = append(lines, tallyLine{name, counts[name]})
+	}
+	slices.SortStableFunc(lines, func(a, b tallyLine) int { return cmp.Compare(b.count, a.count) })
+	return lines
+}
+
+func tallyBox(lines []tallyLine) *look.Box {
+	const linesMax = 8
+	if len(lines) > linesMax {
+		rest := tallyLine{label: "other"}
+		for _, line := range lines[linesMax-1:] {
+			rest.count += line.count
+		}
+		lines = append(slices.Clone(lines[:linesMax-1]), rest)
+	}
+	box := look.Column(3)
+	for _, line := range lines {
+		count := look.Column(0, look.Line(display.Number(line.count), look.Body.Heavy().Aligned(fyne.TextAlignTrailing))).Wide(44)
+		box.Add(look.Row(10, count, look.Grow(look.Lines(line.label, look.Body, 3))).AtTop())
+	}
+	return box
+}
+
+// showMany sums up a group or a selection, and tells the story of one of them.
+func (d *detailPane) showMany(target target) {
+	d.offer(d.possible(target))
+	if len(target.intents) == 0 {
+		d.want(0)
+		d.draw("Empty group", "", func() []fyne.CanvasObject {
+			return []fyne.CanvasObject{look.Lines(target.name, look.Title, 2), look.Paragraph("No write is left in this group.", look.Body.In(look.Muted))}
+		})
+		return
+	}
+	d.want(target.intents[0].ID)
+	now := time.Now()
+	causes := tally(target.intents, func(intent service.Intent) string { return intent.Destination + " · " + intent.Cause })
+	owners := tally(target.intents, func(intent service.Intent) string { return intent.Owner })
+	leases := tally(target.intents, func(intent service.Intent) string { return leaseStanding(intent, now) })
+	var sample service.Detail
+	if d.shown != nil && len(causes) == 1 {
+		sample = *d.shown
+	}
+	subject := shorten(target.name, 100)
+	d.draw(subject, fmt.Sprint(causes, owners, leases, sample.ID, sample.Story, target.everything), func() []fyne.CanvasObject {
+		count := display.Count(len(target.intents), "write")
+		if target.everything {
+			count = "Every write that matches; these are the latest " + count
+		}
+		chips := look.Flow(6)
+		for _, owner := range owners[:min(len(owners), 4)] {
+			chips.Add(look.Chip(owner.label, look.Muted, look.Person))
+		}
+		chips.Add(look.Link("I am on these", d.c.claim).Inset(6, 2))
+		parts := []fyne.CanvasObject{look.Column(6, look.Line(count, look.Small), look.Lines(target.name, look.Title, 3), chips)}
+		if len(causes) > 1 {
+			parts = append(parts, titled("Causes", tallyBox(causes)))
+		} else {
+			parts = append(parts, d.c.guarantee(target.intents[0].Destination))
+		}
+		parts = append(parts, titled("Leases", tallyBox(leases)))
+		if sample.ID != 0 {
+			example := look.Column(4, look.Lines(summaryOf(sample.Intent), look.Body.Heavy(), 2), story(sample))
+			parts = append(parts, titled("The first of them", example.Padded(12, 10).Edged(look.Rule).Rounded()), consequences(sample))
+		}
+		return append(parts, look.Paragraph("A decision here is for all of them. A preview comes first, and says which are safe.", look.Small))
+	})
+}
+
+func titled(heading string, content fyne.CanvasObject) *look.Box {
+	return look.Column(6, look.Heading(heading), content)
+}
+
+func leaseStanding(intent service.Intent, now time.Time) string {
+	switch lease := leaseOf(intent, now); {
+	case intent.State.Settled():
+		return "settled"
+	case lease.percent > 0 && lease.ink == look.Warn:
+		return "inside a lease that ends within the hour"
+	case lease.percent > 0:
+		return "inside the lease, where a retry is safe"
+	case !intent.State.Decidable():
+		return "not in doubt"
+	case intent.LeaseEndsAt.IsZero():
+		return "with no lease, so a retry may duplicate"
+	}
+	return "past the lease, so a retry may duplicate"
+}
+
+func (c *console) guarantee(name string) fyne.CanvasObject {
+	for _, destination := range c.status.Destinations {
+		if destination.Name == name && destination.Guarantee != "" {
+			return titled("What "+name+" promises", look.Paragraph(destination.Guarantee, look.Body))
+		}
+	}
+	return look.Row(0)
+}

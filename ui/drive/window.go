@@ -1,0 +1,155 @@
+package drive
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Patience is how long anything is waited for: enough for a busy machine that draws without a graphics card.
+const Patience = 2 * time.Minute
+
+const pollGap = 40 * time.Millisecond
+
+// Build compiles the program into a folder, with the race detector if the test has it, and returns its path.
+func Build(folder string) (string, []byte, error) {
+	path := filepath.Join(folder, "indoubt")
+	args := []string{"build", "-buildvcs=false", "-o", path}
+	if info, known := debug.ReadBuildInfo(); known && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	output, err := exec.Command("go", append(args, "github.com/indoubt/indoubt")...).CombinedOutput()
+	return path, output, err
+}
+
+// Window is the program's window, filling a screen. Its title says where the keys go, so tests wait on that.
+type Window struct {
+	*Screen
+	id     string
+	log    string
+	ended  chan struct{}
+	result error
+	// Keystrokes counts the keys that Press has pressed.
+	Keystrokes int
+}
+
+// Open runs a command on the screen and waits for its window. The command gets no session bus, and so no keyring.
+// The test fails if the command reports a data race or panics.
+func (s *Screen) Open(command *exec.Cmd) *Window {
+	s.t.Helper()
+	w := &Window{Screen: s, log: filepath.Join(s.t.TempDir(), "output"), ended: make(chan struct{})}
+	log, err := os.Create(w.log)
+	must(s.t, err)
+	defer log.Close()
+	command.Env = append(command.Environ(), "DISPLAY="+s.display, "DBUS_SESSION_BUS_ADDRESS=unix:path=/nonexistent", "LIBGL_ALWAYS_SOFTWARE=1")
+	command.Stdout, command.Stderr = log, log
+	must(s.t, command.Start())
+	go func() { w.result = command.Wait(); close(w.ended) }()
+	s.t.Cleanup(func() {
+		_ = command.Process.Kill()
+		<-w.ended
+		if output := w.Output(); strings.Contains(output, "DATA RACE") || strings.Contains(output, "panic:") || s.t.Failed() && output != "" {
+			s.t.Errorf("the program wrote:\n%s", output)
+		}
+	})
+	w.Await("a window", func() bool {
+		w.id, err = s.xdotool("search", "--onlyvisible", "--limit", "1", "--name", "indoubt")
+		return err == nil
+	})
+	w.do("windowmove", w.id, "0", "0", "windowsize", w.id, strconv.Itoa(s.width), strconv.Itoa(s.height), "windowfocus", w.id, "mousemove", "1", "1")
+	return w
+}
+
+func (w *Window) do(args ...string) string {
+	w.t.Helper()
+	output, err := w.xdotool(args...)
+	must(w.t, err)
+	return output
+}
+
+// Output is what the program has written so far.
+func (w *Window) Output() string {
+	output, _ := os.ReadFile(w.log)
+	return string(output)
+}
+
+// Title is the window's title.
+func (w *Window) Title() string { return w.do("getwindowname", w.id) }
+
+// Await waits for a condition, which is described for the failure.
+func (w *Window) Await(what string, met func() bool) {
+	w.t.Helper()
+	for deadline := time.Now().Add(Patience); !met(); {
+		select {
+		case <-w.ended:
+			w.t.Fatalf("the program ended (%v) while the test waited for %s", w.result, what)
+		case <-time.After(pollGap):
+		}
+		if time.Now().After(deadline) {
+			title, _ := w.xdotool("getwindowname", w.id)
+			w.t.Fatalf("waited in vain for %s; the title is %q", what, title)
+		}
+	}
+}
+
+// AwaitTitle waits for the title to match a regular expression, and returns the match and its groups.
+func (w *Window) AwaitTitle(pattern string) (match []string) {
+	w.t.Helper()
+	expression := regexp.MustCompile(pattern)
+	w.Await("a title like "+pattern, func() bool {
+		match = expression.FindStringSubmatch(w.Title())
+		return match != nil
+	})
+	return match
+}
+
+// AwaitExit waits for the program to end, and returns how it did.
+func (w *Window) AwaitExit() error {
+	w.t.Helper()
+	select {
+	case <-w.ended:
+	case <-time.After(Patience):
+		w.t.Fatal("the program did not end")
+	}
+	return w.result
+}
+
+// Press presses keys in turn, by xdotool's names: "c", "Return", "ctrl+a".
+func (w *Window) Press(keys ...string) {
+	w.t.Helper()
+	w.Keystrokes += len(keys)
+	w.do(append([]string{"key"}, keys...)...)
+}
+
+// Type types text, which is not counted among the keystrokes.
+func (w *Window) Type(text string) {
+	w.t.Helper()
+	w.do("type", "--", text)
+}
+
+// Hold keeps a key down, so that the server repeats it, while a function runs.
+func (w *Window) Hold(key string, meanwhile func()) {
+	w.t.Helper()
+	w.do("keydown", key)
+	meanwhile()
+	w.do("keyup", key)
+}
+
+// Point moves the pointer.
+func (w *Window) Point(x, y int) {
+	w.t.Helper()
+	w.do("mousemove", strconv.Itoa(x), strconv.Itoa(y))
+}
+
+// Click presses the first button at a place.
+func (w *Window) Click(x, y int) {
+	w.t.Helper()
+	w.Point(x, y)
+	w.do("click", "1")
+}

@@ -1,0 +1,73 @@
+//go:build !headless
+
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/ui/display"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+func (c *console) destinationOptions(none string) []look.Option[string] {
+	var options []look.Option[string]
+	if none != "" {
+		options = append(options, look.Option[string]{Label: none})
+	}
+	for _, destination := range c.status.Destinations {
+		options = append(options, look.Option[string]{Value: destination.Name, Label: destination.Name})
+	}
+	return options
+}
+
+func (c *console) editFilter() {
+	filter, dialog := c.list.filter, look.NewDialog("Filter", 540)
+	states, current := []look.Option[queue.State]{{Label: "Any in " + pileOf(filter.View).label}}, queue.State("")
+	for _, state := range queue.States() {
+		states = append(states, look.Option[queue.State]{Value: state, Label: stateMarks[state].label})
+	}
+	if len(filter.States) > 0 {
+		current = filter.States[0]
+	}
+	state, destination := look.NewSelect(states, current, nil), look.NewSelect(c.destinationOptions("Any"), filter.Destination, nil)
+	owner := look.NewEntry("Anyone; you are "+queue.Visible(c.status.User), filter.Owner)
+	since, until := look.NewEntry("2h, 3d or 2024-05-31 08:00", display.Moment(filter.Since)), look.NewEntry("Now", display.Moment(filter.Until))
+	apply := func() {
+		var sinceErr, untilErr error
+		filter.Since, sinceErr = display.ParseMoment(since.Text, time.Now())
+		filter.Until, untilErr = display.ParseMoment(until.Text, time.Now())
+		for _, err := range []error{sinceErr, untilErr} {
+			if err != nil {
+				dialog.Tell(look.Danger, explain(err))
+				return
+			}
+		}
+		filter.Destination, filter.Owner, filter.States = destination.Value, strings.TrimSpace(owner.Text), nil
+		if state.Value != "" {
+			// A state may lie in any view: a flag takes even a settled write to Needs you.
+			filter.States, filter.View = []queue.State{state.Value}, ""
+		}
+		dialog.Close()
+		c.list.setFilter(filter)
+	}
+	dialog.SetBody(pairs(look.Field("State", state.Button), look.Field("Destination", destination.Button),
+		look.Field("Sent since", since), look.Field("Sent before", until), look.Field("Owner", owner))...)
+	dialog.SetButtons(dialog.Dismiss("Back"), look.NewButton("Apply", look.Primary, apply))
+	dialog.Open(since)
+}
+
+func period(since, until time.Time) string {
+	switch now := time.Now(); {
+	case since.IsZero() && until.IsZero():
+		return ""
+	case until.IsZero():
+		return "since " + display.When(since, now)
+	case since.IsZero():
+		return "before " + display.When(until, now)
+	default:
+		return fmt.Sprintf("from %s to %s", display.When(since, now), display.When(until, now))
+	}
+}

@@ -1,0 +1,279 @@
+//go:build !headless
+
+package ui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/display"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+type transferer interface {
+	Import(ctx context.Context, file io.Reader, options service.ImportOptions, progress func(service.ImportProgress)) (service.ImportReport, error)
+	Export(ctx context.Context, to io.Writer, options service.ExportOptions) (int, error)
+}
+
+func transfers(ops service.Operations) transferer { return ops.(transferer) }
+
+// source is a file, or else pasted text.
+type source struct{ path, text string }
+
+func (s source) name() string {
+	if s.path == "" {
+		return "pasted text"
+	}
+	return filepath.Base(s.path)
+}
+
+func (s source) open() (io.ReadCloser, int64, error) {
+	if s.path == "" {
+		return io.NopCloser(strings.NewReader(s.text)), int64(len(s.text)), nil
+	}
+	info, err := os.Stat(s.path)
+	if err != nil {
+		return nil, 0, err
+	}
+	file, err := os.Open(s.path)
+	return file, info.Size(), err
+}
+
+func (c *console) dropped(_ fyne.Position, files []fyne.URI) {
+	if len(files) > 0 && c.stage.Top() == nil {
+		c.importFile(files[0].Path())
+	}
+}
+
+// importFile starts an import, asking what to import unless it is given a path.
+func (c *console) importFile(path string) {
+	if c.needDestination("Each imported write is checked at its destination, and may be retried there.") {
+		return
+	}
+	if path != "" {
+		c.previewImport(source{path: path})
+		return
+	}
+	dialog, pasted := look.NewDialog("Import", 620), look.NewEditor("curl https://api.example.com/orders -H 'Idempotency-Key: order-1182' -d …", 6)
+	next := func(from source) { dialog.Close(); c.previewImport(from) }
+	// What is pasted goes straight to the preview: it may be long, and may hold a credential that must not be shown.
+	pasted.TextStyle.Monospace, pasted.OnPaste = true, func(text string) bool { next(source{text: pasted.Text + text}); return true }
+	choose := look.NewButton("Choose a file…", look.Plain, func() {
+		c.chooseFile("Choose a file to import", "Open", "", func(path string) { next(source{path: path}) })
+	})
+	dialog.SetBody(look.Paragraph("Bring in writes that another program left in doubt: CSV, TSV, JSON, JSON Lines, HAR or a curl command. "+
+		"They are checked, and never sent without your order. A preview comes first.", look.Body), look.Field("Paste here, or choose a file", pasted))
+	dialog.SetButtons(choose, nil, dialog.Dismiss("Back"), look.NewButton("Preview", look.Primary, func() { next(source{text: pasted.Text}) }))
+	dialog.Open(pasted)
+}
+
+// importDialog previews an import, again after each change to how it is read, and then carries it out.
+type importDialog struct {
+	*look.Dialog
+	c    *console
+	from source
+	// previewed is how the file was read for the report on screen.
+	previewed                    service.ImportOptions
+	mapping                      map[service.Field]string
+	destination                  *look.Select[string]
+	dateOrder                    *look.Select[service.DateOrder]
+	path, sentAt, zone, encoding *look.Entry
+	skipBad, firstTry            *look.Check
+	report                       service.ImportReport
+	submit                       *look.Button
+	progress                     *look.Box
+	// stop ends the run that is under way.
+	stop context.CancelFunc
+}
+
+func (c *console) previewImport(from source) {
+	d := &importDialog{Dialog: look.NewDialog("Import…", 860), c: c, from: from, mapping: map[service.Field]string{}, stop: func() {}, progress: look.Column(4)}
+	d.destination = look.NewSelect(c.destinationOptions("None"), "", func(string) { d.preview() })
+	d.dateOrder = look.NewSelect([]look.Option[service.DateOrder]{
+		{Label: "Only if it is clear"}, {Value: service.DayFirst, Label: "Day first"}, {Value: service.MonthFirst, Label: "Month first"}, {Value: service.YearFirst, Label: "Year first"},
+	}, "", func(service.DateOrder) { d.preview() })
+	d.path, d.sentAt = look.NewEntry("/orders", ""), look.NewEntry("2024-05-31T08:12:00Z", "")
+	d.zone, d.encoding = look.NewEntry("UTC, local, Europe/Berlin", ""), look.NewEntry("Detected", "")
+	for _, entry := range []*look.Entry{d.path, d.sentAt, d.zone, d.encoding} {
+		entry.OnChanged = func(string) { d.dressButton() }
+	}
+	d.skipBad = look.NewCheck("Skip the bad rows", d.dressButton)
+	d.firstTry = look.NewCheck("I vouch that each time is that of the write's first try, which gives it a lease", nil)
+	d.submit = look.NewButton("Import", look.Primary, d.proceed)
+	d.OnClose = func() { d.stop() }
+	d.SetBody(d.progress)
+	d.SetButtons(d.Dismiss("Back"), d.submit)
+	d.Open(nil)
+	d.preview()
+}
+
+func (d *importDialog) options() service.ImportOptions {
+	return service.ImportOptions{
+		Mapping: maps.Clone(d.mapping), Destination: d.destination.Value, DateOrder: d.dateOrder.Value,
+		Path: strings.TrimSpace(d.path.Text), SentAt: strings.TrimSpace(d.sentAt.Text), Zone: strings.TrimSpace(d.zone.Text), Encoding: strings.TrimSpace(d.encoding.Text),
+		SkipBad: d.skipBad.Ticked, FirstTry: d.firstTry.Ticked,
+	}
+}
+
+// edited reports whether a field has been typed in since the preview, which then no longer shows what would be imported.
+func (d *importDialog) edited() bool {
+	now, then := d.options(), d.previewed
+	return now.Path != then.Path || now.SentAt != then.SentAt || now.Zone != then.Zone || now.Encoding != then.Encoding
+}
+
+func (d *importDialog) dressButton() {
+	label := "Import " + display.Count(d.report.New, "write")
+	if d.edited() {
+		label = "Preview again"
+	}
+	d.submit.Relabel(label, look.Primary)
+	d.submit.Enabled(d.progress.Empty() && (d.edited() || d.report.New > 0 && (d.report.Bad == 0 || d.skipBad.Ticked)))
+	d.Refresh()
+}
+
+func (d *importDialog) preview() {
+	options := d.options()
+	options.DryRun = true
+	d.run(options, func(report service.ImportReport, err error) {
+		d.previewed, d.report = options, report
+		if d.show(); err != nil {
+			d.Tell(look.Danger, explain(err))
+		}
+	})
+}
+
+func (d *importDialog) proceed() {
+	if d.edited() {
+		d.preview()
+		return
+	}
+	d.run(d.options(), func(report service.ImportReport, err error) {
+		if err != nil {
+			d.Tell(look.Danger, fmt.Sprintf("%s %s imported.", explain(err), display.Agree(report.Imported, "write was", "writes were")))
+			d.dressButton()
+			return
+		}
+		d.Close()
+		d.c.list.setFilter(service.Filter{})
+		d.c.footer.tell(look.Good, "Imported "+display.Count(report.Imported, "write"))
+	})
+}
+
+func (d *importDialog) run(options service.ImportOptions, done func(service.ImportReport, error)) {
+	d.stop()
+	ctx, stop := context.WithCancel(d.c.ctx)
+	words, meter := look.Line("Reading…", look.Small), look.NewMeter(0, look.Accent)
+	d.stop = stop
+	d.progress.Set(words, meter)
+	d.Tell(look.Danger, "")
+	d.dressButton()
+	ask(d.c, func(_ context.Context, ops service.Operations) (service.ImportReport, error) {
+		file, size, err := d.from.open()
+		if err != nil {
+			return service.ImportReport{}, err
+		}
+		defer file.Close()
+		return transfers(ops).Import(ctx, file, options, func(progress service.ImportProgress) {
+			part := float32(progress.Bytes) / float32(max(size, 1))
+			if progress.Total > 0 {
+				part = float32(progress.Rows) / float32(progress.Total)
+			}
+			d.c.post(func() {
+				words.Set(display.Capital(string(progress.Phase)) + ": " + display.Count(progress.Rows, "row"))
+				meter.Set(part)
+			})
+		})
+	}, func(report service.ImportReport, err error) {
+		if ctx.Err() == nil {
+			d.progress.Set()
+			done(report, err)
+		}
+	})
+}
+
+func (d *importDialog) show() {
+	report := d.report
+	chips := look.Flow(6, look.Chip(display.Number(report.New)+" new", look.Good, look.Plus))
+	for _, each := range []struct {
+		count int
+		mark
+	}{{report.Known, mark{"known already", look.Done, look.Muted}}, {report.Ignored, mark{"not in doubt", look.Struck, look.Muted}}, {report.Bad, mark{"bad", look.Alarm, look.Danger}}} {
+		if each.count > 0 {
+			chips.Add(look.Chip(display.Number(each.count)+" "+each.label, each.ink, each.shape))
+		}
+	}
+	body := []fyne.CanvasObject{d.progress, chips}
+	if report.Bad > 0 {
+		body = append(body, badRows(report), d.skipBad.Button)
+	}
+	if sample := report.Sample; len(sample) > 0 {
+		body = append(body, newTable(func(n int) tableLine { return sampleLine(sample[n]) }).holding(len(sample), 4))
+	}
+	for _, note := range report.Notes {
+		body = append(body, look.Lines(display.Sentence(note), look.Small, 3))
+	}
+	if len(report.Columns) > 0 {
+		body = append(body, titled("Columns", d.columns()))
+	}
+	d.SetBody(append(body, titled("Where a row does not say", look.Flow(10, narrow(
+		look.Field("Destination", d.destination.Button), look.Field("Path", d.path), look.Field("Time sent", d.sentAt),
+		look.Field("Time zone", d.zone), look.Field("Dates such as 01/02/2024", d.dateOrder.Button), look.Field("Encoding", d.encoding))...)), d.firstTry.Button)...)
+	d.dressButton()
+	d.SetTitle("Import " + shorten(d.from.name(), 60))
+}
+
+func narrow(fields ...*look.Box) (sized []fyne.CanvasObject) {
+	for _, field := range fields {
+		sized = append(sized, field.Wide(195))
+	}
+	return sized
+}
+
+func sampleLine(row service.ImportRow) tableLine {
+	line := tableLine{mark: mark{"new", look.Plus, look.Good}, lead: fmt.Sprintf("line %d", row.Line)}
+	if row.Known {
+		line.mark = mark{"known", look.Done, look.Muted}
+	}
+	line.text = fmt.Sprintf("%s · %s %s · %s", row.Destination, row.Method, row.Path, cmp.Or(row.Key, "no key"))
+	line.aside = display.Moment(row.SentAt.Time) + " · " + cmp.Or(string(row.Body), "no body")
+	return line
+}
+
+func badRows(report service.ImportReport) *look.Box {
+	const shownMax = 5
+	box := look.Column(3)
+	for _, row := range report.BadRows[:min(len(report.BadRows), shownMax)] {
+		box.Add(look.Fact(fmt.Sprintf("Line %d", row.Line), look.Grow(look.Lines(display.Sentence(row.Cause), look.Body, 3))))
+	}
+	if more := report.Bad - shownMax; more > 0 {
+		box.Add(look.Fact("", look.Line("And "+display.Count(more, "more bad row")+".", look.Small)))
+	}
+	return box.Padded(10, 8).Filled(look.DangerWash).Rounded()
+}
+
+func (d *importDialog) columns() *look.Box {
+	const columnsMax = 40
+	options := []look.Option[string]{{Label: "—"}}
+	for _, column := range d.report.Columns[:min(len(d.report.Columns), columnsMax)] {
+		options = append(options, look.Option[string]{Value: column, Label: column})
+	}
+	var fields []*look.Box
+	for _, field := range service.Fields() {
+		choice := look.NewSelect(options, d.report.Mapping[field], func(column string) {
+			look.Focus(nil)
+			d.mapping[field] = column
+			d.preview()
+		})
+		fields = append(fields, look.Field(string(field), choice.Button))
+	}
+	return look.Flow(10, narrow(fields...)...)
+}

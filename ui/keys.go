@@ -1,0 +1,167 @@
+//go:build !headless
+
+package ui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/ui/look"
+	"github.com/indoubt/indoubt/ui/triage"
+)
+
+// command is something that keys do. Only one that merely moves the cursor or scrolls repeats while its key is held.
+type command struct {
+	keys    []string
+	label   string
+	repeats bool
+	// run is told which of the keys was pressed.
+	run func(which int)
+}
+
+type section struct {
+	title    string
+	commands []command
+}
+
+func once(label string, run func(), keys ...string) command {
+	return command{keys: keys, label: label, run: func(int) { run() }}
+}
+
+func (c *console) sections() []section {
+	return []section{{"Move", c.moveCommands()}, {"Decide", c.decideCommands()}, {"Find and select", c.findCommands()}, {"More", []command{
+		once("Bulk actions and their results", c.showBulks, "b"),
+		once("Copy the key", c.detail.copyKey, "y", "Ctrl+C"),
+		once("New write", c.newWrite, "Ctrl+N"),
+		once("Import", func() { c.importFile("") }, "Ctrl+I"),
+		once("Export this list", c.export, "Ctrl+E"),
+		once("Add a destination", func() { c.editDestination(nil) }, "+"),
+		once("Menu", c.sidebar.showMenu, "F10"),
+		once("These keys", c.showKeys, "?", "F1"),
+		once("Close the window", c.quit, "Ctrl+Q"),
+	}}}
+}
+
+func (c *console) moveCommands() []command {
+	const page = 8
+	p := c.list
+	// Each pair of keys goes down, then up.
+	by := func(label string, move func(direction int), keys ...string) command {
+		return command{keys: keys, label: label, repeats: true, run: func(which int) { move(1 - which%2*2); p.moved() }}
+	}
+	return []command{
+		by("Next, previous", func(direction int) { p.model.Move(direction) }, "Down", "Up", "j", "k"),
+		by("By a page", func(direction int) { p.model.Move(direction * page) }, "Next", "Prior"),
+		by("Last, first", func(direction int) { p.model.Move(direction * len(p.shown)) }, "End", "Home"),
+		{keys: []string{"Right", "Left", "Return"}, label: "Open, close a group", run: func(which int) {
+			if row, found := p.model.Cursor(); found && (which != 2 || row.Entry == nil) {
+				p.model.SetOpen(row.Group, which == 0 || which == 2 && !row.Group.Open)
+				p.moved()
+			}
+		}},
+		{keys: []string{"1", "2", "3", "4", "5"}, label: "Views", run: func(which int) { p.showView(piles[which].view) }},
+		once("Next destination", c.nextDestination, "d"),
+		once("Evidence, request, history", c.detail.nextTab, "t"),
+		{keys: []string{".", ","}, label: "Scroll the detail down, up", repeats: true, run: func(which int) { c.detail.scroll.Page(1 - which*2) }},
+	}
+}
+
+var actionHelp = map[queue.Action]string{
+	queue.Confirm: "Confirm: it ran", queue.OrderRetry: "Retry: send it again", queue.Abandon: "Abandon: stop trying",
+	queue.Release: "Release from hold", queue.Cancel: "Cancel a queued write", queue.Acknowledge: "Acknowledge its flags",
+	queue.Assign: "Assign to someone", queue.Note: "Add a note",
+}
+
+func (c *console) decideCommands() []command {
+	var commands []command
+	for _, action := range actions {
+		label, explained := actionHelp[action]
+		if !explained {
+			label = verbs[action].label
+		}
+		commands = append(commands, once(label, func() { c.act(action) }, verbs[action].key))
+	}
+	return append(commands, once("I am on this", c.claim, "m"), once("Check now", c.checkNow, "v"), once("Undo confirm or abandon", c.undoLast, "u", "Ctrl+Z"))
+}
+
+func (c *console) findCommands() []command {
+	p := c.list
+	return []command{
+		once("Search", func() { look.Focus(p.search) }, "/", "Ctrl+F"),
+		once("Filter", c.editFilter, "f"),
+		once("Group another way", func() {
+			all := triage.Groupings()
+			p.regroup(all[(slices.Index(all, c.settings.Grouping)+1)%len(all)])
+		}, "g"),
+		once("Select a write or a group", func() {
+			if row, found := p.model.Cursor(); found {
+				p.toggle(row)
+				p.moved()
+			}
+		}, "x", " "),
+		{keys: []string{"Shift+Down", "Shift+Up"}, label: "Select further", repeats: true, run: func(which int) {
+			if row, found := p.model.Cursor(); found {
+				n, _ := p.model.Find(row.Spot())
+				p.model.Extend(n + 1 - which*2)
+				p.moved()
+			}
+		}},
+		once("Select all", p.selectAll, "Ctrl+A"),
+		once("Clear selection, then filter", p.backOut, "Escape"),
+	}
+}
+
+func (c *console) onKey(key look.Key) {
+	for _, section := range c.sections() {
+		for _, command := range section.commands {
+			if which := slices.Index(command.keys, key.Name); which >= 0 && (command.repeats || !key.Repeat) {
+				look.Focus(nil)
+				c.list.pointedAt = time.Time{}
+				command.run(which)
+				return
+			}
+		}
+	}
+}
+
+// nextDestination steps through the destinations, and after the last back to all of them.
+func (c *console) nextDestination() {
+	next := 0
+	for n, destination := range c.status.Destinations {
+		if destination.Name == c.list.filter.Destination {
+			next = n + 1
+		}
+	}
+	name := ""
+	if next < len(c.status.Destinations) {
+		name = c.status.Destinations[next].Name
+	}
+	c.list.showDestination(name)
+}
+
+var keycaps = strings.NewReplacer("Down", "↓", "Up", "↑", "Left", "←", "Right", "→", "Next", "PgDn", "Prior", "PgUp", "Return", "Enter", "Escape", "Esc", " ", "Space")
+
+func (c *console) showKeys() {
+	columns := []*look.Box{look.Column(3).Growing(), look.Column(3).Growing()}
+	for n, section := range c.sections() {
+		column := columns[n%2].Add(look.Row(0, look.Heading(section.title)).Tall(24))
+		for _, command := range section.commands {
+			line := look.Row(4, look.Grow(look.Line(command.label, look.Body)))
+			for _, key := range command.keys {
+				if len(key) == 1 && key != " " {
+					key = strings.ToUpper(key)
+				}
+				line.Add(look.Keycap(keycaps.Replace(key)))
+			}
+			column.Add(line)
+		}
+	}
+	dialog := look.NewDialog("Keys", 780)
+	columns[0].Add(look.Column(0).Tall(8), look.Paragraph("A decision acts on the selection, or else on the write or the group under the cursor. "+
+		"In a dialog, Enter presses the last button and Escape backs out.", look.Small))
+	dialog.SetBody(look.Row(36, columns[0], columns[1]).AtTop())
+	dialog.SetButtons(dialog.Dismiss("Close"))
+	dialog.Open(nil)
+}
