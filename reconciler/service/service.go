@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"os/user"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -18,8 +17,6 @@ import (
 	"github.com/indoubt/indoubt/storage"
 	"github.com/indoubt/indoubt/storage/secrets"
 )
-
-const storeFile = "indoubt.db"
 
 // Options says where and how a service runs. Only Home is needed.
 type Options struct {
@@ -47,6 +44,8 @@ type Service struct {
 	alerts     alerts
 	bulks      bulkRuns
 	gateway    gatewayState
+	publishing publishingState
+	upkeep     upkeepState
 
 	// working ends when the service is asked to stop, and done is closed once its attempts have their outcomes.
 	working context.Context
@@ -73,7 +72,7 @@ func Open(options Options) (*Service, error) {
 		return nil, fmt.Errorf("create the home: %w", err)
 	}
 	var err error
-	if s.store, err = storage.Open(filepath.Join(options.Home, storeFile)); err != nil {
+	if s.store, err = s.openStore(); err != nil {
 		return nil, err
 	}
 	s.working, s.stop = context.WithCancel(context.Background())
@@ -96,6 +95,8 @@ func Open(options Options) (*Service, error) {
 	s.background(func(ctx context.Context) {
 		s.reconsiderAccounts(ctx, func(source string) bool { return source != keyringSource })
 	})
+	s.startPublishing()
+	s.startUpkeep()
 	go s.finish()
 	return s, nil
 }
@@ -191,7 +192,7 @@ func presented(intent *queue.Intent, err error) (Intent, error) {
 
 // Busy reports whether anything is scheduled or under way. It reads no store.
 func (s *Service) Busy() bool {
-	busy := s.reconciler.Outlook().Intents > 0
+	busy := s.reconciler.Outlook().Intents > 0 || s.publishing.busy()
 	s.bulks.running.Range(func(_, _ any) bool {
 		busy = true
 		return false
