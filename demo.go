@@ -1,7 +1,54 @@
 package main
 
-import "github.com/indoubt/indoubt/ui/cli"
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
-func demoHooks() cli.DemoHooks { return cli.DemoHooks{} }
+	"github.com/indoubt/indoubt/reconciler/autostart"
+	"github.com/indoubt/indoubt/reconciler/demo"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/cli"
+)
 
-func autostartHooks() cli.AutostartHooks { return cli.AutostartHooks{} }
+// terminalDrift keeps the story in the terminal from waiting minutes for Monday's slow refunds.
+const terminalDrift = 5 * time.Second
+
+func demoHooks() cli.DemoHooks { return cli.DemoHooks{DisplayProblem: displayProblem, Run: runDemo} }
+
+func runDemo(ctx context.Context, order cli.DemoOrder) (tally cli.DemoTally, err error) {
+	// A closed terminal or pipe would otherwise end the process before it has removed its home.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	options := demo.Options{Monday: order.Monday, Version: version()}
+	if order.Story != nil {
+		options.Drift = terminalDrift
+	}
+	running, err := demo.Start(ctx, options)
+	if err != nil {
+		return tally, err
+	}
+	defer func() { err = errors.Join(err, running.Close()) }()
+	if order.Story != nil {
+		err = running.Tell(ctx, order.Story)
+	} else {
+		order.Started(running.Home())
+		_, err = runConsole(ctx, consoleOptions{
+			Home: running.Home(), Version: version(), Banner: running.Banner,
+			Connect: func(context.Context) (service.Operations, error) { return running.Operations(), nil },
+			// Not hosting, for the window: a demo cannot go on in the background.
+			Hosting: func() bool { return false },
+		})
+	}
+	counted := running.Tally()
+	return cli.DemoTally{Requests: counted.Requests, Records: counted.Records, Duplicates: counted.Duplicates}, err
+}
+
+func autostartHooks() cli.AutostartHooks {
+	return cli.AutostartHooks{Entry: func(home string, isDefault bool) (cli.LoginEntry, error) { return autostart.New(home, isDefault) }}
+}
