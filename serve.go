@@ -3,16 +3,27 @@ package main
 import (
 	"context"
 	"errors"
+	"net"
 	"time"
 
 	"github.com/indoubt/indoubt/reconciler/host"
 	"github.com/indoubt/indoubt/ui/cli"
+	"github.com/indoubt/indoubt/ui/gateway"
 )
 
 // backgroundIdle is how long a service that a command started stays with no client and nothing scheduled.
 const backgroundIdle = 10 * time.Minute
 
 func serve(ctx context.Context, serving cli.Serving) error {
+	var listener net.Listener
+	if serving.Gateway != "" {
+		var err error
+		if listener, err = gateway.Listen(serving.Gateway); err != nil {
+			return err
+		}
+		defer listener.Close()
+		serving.Gateway = listener.Addr().String()
+	}
 	hosted, err := host.Start(host.Options{Home: serving.Home, Version: version(), Gateway: serving.Gateway})
 	if serving.Background && errors.Is(err, host.ErrRunning) {
 		return nil
@@ -21,12 +32,14 @@ func serve(ctx context.Context, serving cli.Serving) error {
 		return err
 	}
 	serving.Notice("serving " + serving.Home)
-	if serving.Background && serving.Gateway == "" {
+	defer context.AfterFunc(ctx, func() { _ = hosted.Close() })()
+	if listener != nil {
+		serving.Notice("the gateway is at http://" + serving.Gateway)
+		return errors.Join(gateway.Serve(listener, hosted.Service()), hosted.Close())
+	}
+	if serving.Background {
 		go hosted.LeaveWhenIdle(backgroundIdle)
 	}
-	select {
-	case <-ctx.Done():
-	case <-hosted.Done():
-	}
+	<-hosted.Done()
 	return hosted.Close()
 }

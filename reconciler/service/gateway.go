@@ -2,13 +2,21 @@ package service
 
 import (
 	"context"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/destination"
+	"github.com/indoubt/indoubt/reconciler/transfer"
 )
 
 // Gateway hands out the tokens that the gateway admits.
-type Gateway interface{}
+type Gateway interface {
+	// GatewayToken makes the token on first use.
+	GatewayToken(ctx context.Context, order TokenOrder) (Token, error)
+}
 
 // TokenOrder asks for a gateway token, which stays the same until it is rotated.
 type TokenOrder struct {
@@ -18,6 +26,13 @@ type TokenOrder struct {
 	Metrics bool `json:"metrics,omitempty"`
 	// Rotate makes a new token, and the one before stops working.
 	Rotate bool `json:"rotate,omitempty"`
+}
+
+// Token is what an SDK gives the gateway as its API key.
+type Token struct {
+	Token string `json:"token"`
+	// URL is the gateway's, if this service has one.
+	URL Text `json:"url"`
 }
 
 // Grant is what a gateway token admits its bearer to: one destination, or the metrics.
@@ -37,6 +52,9 @@ type Proxy interface {
 	Fetch(ctx context.Context, destination string, read queue.Request) (queue.Answer, error)
 	Show(ctx context.Context, id queue.ID) (Detail, error)
 	Status(ctx context.Context) (Status, error)
+	// Stopping is closed when the service is asked to stop, and Stopped once every write under way has its result.
+	Stopping() <-chan struct{}
+	Stopped() <-chan struct{}
 }
 
 // Forwarded is what became of a gateway caller's write.
@@ -50,4 +68,67 @@ type Forwarded struct {
 	Why string
 	// RetryAfter is how long until a repeat could be sent, where that is known.
 	RetryAfter time.Duration
+}
+
+// gatewayState is ready as its zero value.
+type gatewayState struct{ callers callers }
+
+var _ Proxy = (*Service)(nil)
+
+// Fetch passes a read on to the publisher, and records nothing.
+func (s *Service) Fetch(ctx context.Context, name string, read queue.Request) (queue.Answer, error) {
+	found, err := s.usable(name)
+	if err != nil {
+		return queue.Answer{}, queue.Refuse(queue.Blocked, "%v", err)
+	}
+	read.Path, read.Headers = transfer.WithoutCredentials(read.Path), found.passable(read.Headers)
+	answer, err := found.publisher.Read(ctx, read)
+	if err != nil {
+		return queue.Answer{}, err
+	}
+	return *answer, nil
+}
+
+// defaultKeyHeader is where a caller may put the key whatever the destination, and must where that has no key header.
+const defaultKeyHeader = "Idempotency-Key"
+
+// keyIn finds the key among a request's headers.
+func (p *place) keyIn(headers []queue.Header) (string, error) {
+	name, quoted := p.publisher.KeyHeader()
+	for _, wanted := range []string{name, defaultKeyHeader} {
+		var key string
+		for _, header := range headers {
+			if !strings.EqualFold(header.Name, wanted) {
+				continue
+			}
+			if key != "" && header.Value != key {
+				return "", queue.Refuse(queue.Invalid, "the request has two different %s headers; send one", wanted)
+			}
+			key = header.Value
+		}
+		if bare, err := strconv.Unquote(key); quoted && err == nil && key[0] == '"' {
+			return bare, nil
+		}
+		if key != "" {
+			return key, nil
+		}
+	}
+	return "", nil
+}
+
+func (p *place) carriesKey(header queue.Header) bool {
+	name, _ := p.publisher.KeyHeader()
+	return strings.EqualFold(header.Name, name) || strings.EqualFold(header.Name, defaultKeyHeader)
+}
+
+// carriesSecret is wider than what Submit refuses: nobody chose an SDK's or a log's headers with the store in mind.
+func (p *place) carriesSecret(header queue.Header) bool {
+	return transfer.IsCredential(header.Name) || destination.IsCredential(header.Name) || strings.EqualFold(header.Name, p.destination.Auth.Header)
+}
+
+// passable leaves the headers that are part of the request itself.
+func (p *place) passable(headers []queue.Header) []queue.Header {
+	return slices.DeleteFunc(slices.Clone(headers), func(header queue.Header) bool {
+		return p.carriesKey(header) || p.carriesSecret(header) || transfer.IsTransport(header.Name)
+	})
 }

@@ -9,10 +9,7 @@ import (
 )
 
 // Transfers moves intents in and out as files.
-type Transfers interface{}
-
-// FileTransfers is what Transfers is about to hold.
-type FileTransfers interface {
+type Transfers interface {
 	// Import registers the writes that another program left in doubt. It reads the whole file before it registers any.
 	// With bad rows and no SkipBad it registers none, and returns the report together with a refusal.
 	// A dry run is not refused for bad rows or unmapped columns: its report shows them. Progress may be nil.

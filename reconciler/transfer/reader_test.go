@@ -325,7 +325,7 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 		for _, row := range rows {
-			if row.Scrub("Idempotency-Key", ""); row.Verdict == "" && !row.Bodiless && row.BodySHA256 != queue.HashBody(row.Body) {
+			if row.Scrub(isOdd); row.Verdict == "" && !row.Bodiless && row.BodySHA256 != queue.HashBody(row.Body) {
 				t.Fatalf("the hash is not the body's: %+v", row)
 			}
 		}

@@ -108,6 +108,8 @@ func TestAHARFileTellsWhichRequestsAreInDoubt(t *testing.T) {
 	}
 }
 
+func isOdd(header queue.Header) bool { return header.Name == "X-Odd" }
+
 func TestScrubLeavesNoCredential(t *testing.T) {
 	const secret = "sk_live_0123456789abcdef"
 	row := Row{Path: "/a?b=%20&api_key=" + secret + "&Token=t&page_token=p&x=" + secret, Body: []byte("a=1")}
@@ -115,9 +117,9 @@ func TestScrubLeavesNoCredential(t *testing.T) {
 		row.Headers = append(row.Headers, queue.Header{Name: name, Value: secret})
 	}
 	kept := []queue.Header{{Name: "Content-Type", Value: "text/plain"}, {Name: "Stripe-Account", Value: "acct_1"}, {Name: "X-Author", Value: "me"}}
-	row.Headers = append(row.Headers, queue.Header{Name: ":authority"}, queue.Header{Name: "Content-Length"}, queue.Header{Name: "X-Request-Id"})
+	row.Headers = append(row.Headers, queue.Header{Name: ":authority"}, queue.Header{Name: "Content-Length"})
 	row.Headers = append(row.Headers, kept...)
-	row.Scrub("x-request-id", "X-Odd")
+	row.Scrub(isOdd)
 	if row.Path != "/a?b=%20&page_token=p" || !slices.Equal(row.Headers, kept) || row.Bodiless || !slices.Equal(row.Remarks, []Remark{remarkStripped}) {
 		t.Errorf("got %+v", row)
 	}
@@ -126,7 +128,7 @@ func TestScrubLeavesNoCredential(t *testing.T) {
 	} {
 		row := Row{Headers: []queue.Header{{Name: "Authorization", Value: "Bearer " + secret}}}
 		row.setBody([]byte(body))
-		if row.Scrub("", ""); row.Bodiless != withheld || (row.Body == nil) != withheld || row.BodySHA256 != queue.HashBody([]byte(body)) {
+		if row.Scrub(isOdd); row.Bodiless != withheld || (row.Body == nil) != withheld || row.BodySHA256 != queue.HashBody([]byte(body)) {
 			t.Errorf("%s: got %+v", body, row)
 		}
 	}

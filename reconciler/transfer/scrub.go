@@ -72,23 +72,16 @@ func stripQuery(path string, secret func(foldedName, value string) bool) (kept s
 const secretBytesMin = 12
 
 // Scrub takes the credentials out of a row whose URL has become its path, and the headers that are no part of the write.
-// A body is never edited: if it holds a credential, only its hash is kept. The named headers go too.
-func (r *Row) Scrub(keyHeader, authHeader string) {
+// A body is never edited: if it holds a credential, only its hash is kept. The destination may know of more secret headers.
+func (r *Row) Scrub(alsoSecret func(queue.Header) bool) {
 	var secrets []string
 	r.Headers = slices.DeleteFunc(r.Headers, func(header queue.Header) bool {
-		if strings.EqualFold(header.Name, keyHeader) || IsTransport(header.Name) {
-			return true
-		}
-		secret := r.Exported == nil && IsCredential(header.Name) || strings.EqualFold(header.Name, authHeader) || hasScheme(header.Value)
+		secret := IsCredential(header.Name) || hasScheme(header.Value) || alsoSecret(header)
 		if secret {
 			secrets = append(secrets, secretsIn(header)...)
 		}
-		return secret
+		return secret || IsTransport(header.Name)
 	})
-	if r.Exported != nil {
-		// An export holds no secret, and its rows must still match the intents that they came from.
-		return
-	}
 	echoes := func(text []byte) bool {
 		return slices.ContainsFunc(secrets, func(secret string) bool { return len(secret) >= secretBytesMin && bytes.Contains(text, []byte(secret)) })
 	}

@@ -73,11 +73,9 @@ func FuzzWhatIsWrittenComesBackAndNeverRuns(f *testing.F) {
 			t.Skip("no key is binary")
 		}
 		var file bytes.Buffer
-		to := bufio.NewWriter(&file)
 		text, encoded := BodyCells(body)
-		must(t, WriteCSV(to, strings.Fields("state settled_by evidence_set sent_at path key body body_base64 body_sha256")))
-		must(t, WriteCSV(to, []string{"review", "", "false", "1709280000", "/p", key, text, encoded, queue.HashBody(body)}))
-		must(t, to.Flush())
+		AppendCSV(&file, strings.Fields("state settled_by evidence_set sent_at path key body body_base64 body_sha256"))
+		AppendCSV(&file, []string{"review", "", "false", "1709280000", "/p", key, text, encoded, queue.HashBody(body)})
 		if row := mustRead(t, file.String(), Options{})[0]; row.Key != key || !bytes.Equal(row.Body, body) || row.Bodiless {
 			t.Fatalf("%q and %q came back as %+v", key, body, row)
 		}
@@ -115,7 +113,7 @@ func BenchmarkReadAndSpool(b *testing.B) {
 			for range b.N {
 				row, err := reader.Next()
 				if err == nil {
-					row.Scrub("Idempotency-Key", "")
+					row.Scrub(isOdd)
 					err = spool.Add(row)
 				}
 				must(b, err)

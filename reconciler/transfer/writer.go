@@ -1,16 +1,15 @@
 package transfer
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/base64"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-// WriteCSV writes one record of RFC 4180, in which no cell is a formula and every byte comes back on import.
-func WriteCSV(to *bufio.Writer, cells []string) error {
-	var line strings.Builder
+// AppendCSV adds one record of RFC 4180, in which no cell is a formula and every byte comes back on import.
+func AppendCSV(line *bytes.Buffer, cells []string) {
 	for n, text := range cells {
 		if n > 0 {
 			line.WriteByte(',')
@@ -26,8 +25,6 @@ func WriteCSV(to *bufio.Writer, cells []string) error {
 		line.WriteString(text)
 	}
 	line.WriteString("\r\n")
-	_, err := to.WriteString(line.String())
-	return err
 }
 
 // isFormula reports whether a spreadsheet would run the text. Apostrophes before it do not count,

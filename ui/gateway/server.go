@@ -22,7 +22,7 @@ const (
 	transferTimeout = 30 * time.Second
 	// idleTimeout outlasts the SDKs' own, so that they are not caught writing to a connection that is closing.
 	idleTimeout = 5 * time.Minute
-	// farewellTimeout is how long callers get to hear their answers when the service stops.
+	// farewellTimeout is how long callers get to hear their answers once the service has stopped.
 	farewellTimeout = 5 * time.Second
 )
 
@@ -51,8 +51,8 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
-// Serve answers on the listener until ctx ends, and closes it.
-func Serve(ctx context.Context, listener net.Listener, proxy service.Proxy) error {
+// Serve answers on the listener until the service stops, and closes it.
+func Serve(listener net.Listener, proxy service.Proxy) error {
 	server := &http.Server{
 		Handler: handler{proxy}, MaxHeaderBytes: headerBytesMax, DisableGeneralOptionsHandler: true,
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
@@ -62,10 +62,14 @@ func Serve(ctx context.Context, listener net.Listener, proxy service.Proxy) erro
 	select {
 	case err := <-failed:
 		return errors.Join(fmt.Errorf("the gateway stopped: %w", err), server.Close())
-	case <-ctx.Done():
+	case <-proxy.Stopping():
 	}
-	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
+	farewell, cancel := context.WithCancel(context.Background())
 	defer cancel()
+	go func() {
+		<-proxy.Stopped()
+		time.AfterFunc(farewellTimeout, cancel)
+	}()
 	if server.Shutdown(farewell) != nil {
 		return server.Close()
 	}

@@ -1,0 +1,153 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/transfer"
+	"github.com/indoubt/indoubt/storage"
+)
+
+// exportChunkBytes is how much is gathered in one snapshot, which is let go before a slow reader is waited for.
+const exportChunkBytes = 256 << 10
+
+// Export writes the intents that match, in order of id, and returns how many there were.
+func (s *Service) Export(ctx context.Context, to io.Writer, options ExportOptions) (int, error) {
+	if err := options.Validate(); err != nil {
+		return 0, err
+	}
+	var chunk bytes.Buffer
+	write := func(tx *storage.Tx, intent *queue.Intent) error {
+		return exportIntent(&chunk, options.Format, tx, intent)
+	}
+	header := namesOf(intentColumns)
+	if options.History {
+		write = func(tx *storage.Tx, intent *queue.Intent) error {
+			return exportHistory(&chunk, options.Format, tx, intent)
+		}
+		header = namesOf(eventColumns)
+	}
+	if options.Format == FormatCSV {
+		transfer.AppendCSV(&chunk, header)
+	}
+	count, query := 0, Query{Filter: options.Filter}
+	for full := true; full; {
+		full = false
+		err := s.scan(ctx, query, func(tx *storage.Tx, intent *queue.Intent) (bool, error) {
+			err := write(tx, intent)
+			count, query.After, full = count+1, intent.ID, chunk.Len() >= exportChunkBytes
+			return !full, err
+		})
+		if err == nil {
+			_, err = chunk.WriteTo(to)
+		}
+		if err != nil {
+			return count, err
+		}
+	}
+	return count, nil
+}
+
+// exportedIntent is an intent with its last decision, and with all that an import needs.
+type exportedIntent struct {
+	Intent
+	// Hash is left out where an import knew neither the body nor its hash.
+	Hash Text `json:"body_sha256"`
+	// SentAt keeps every digit, since a write without a key is known by its time.
+	SentAt      Text           `json:"sent_at"`
+	EvidenceSet bool           `json:"evidence_set"`
+	Decision    Text           `json:"decision"`
+	DecidedBy   Text           `json:"decided_by"`
+	DecidedAt   Time           `json:"decided_at"`
+	DecidedOn   queue.Grade    `json:"decided_on"`
+	Grounds     Text           `json:"grounds"`
+	Headers     []queue.Header `json:"headers"`
+	Body        Text           `json:"body"`
+	BodyBase64  Text           `json:"body_base64"`
+}
+
+var decisions = []queue.Action{queue.Confirm, queue.OrderRetry, queue.Abandon, queue.Cancel, queue.Reopen}
+
+func exportIntent(to *bytes.Buffer, format Format, tx *storage.Tx, intent *queue.Intent) error {
+	request, err := tx.Request(intent.ID)
+	if err != nil {
+		return err
+	}
+	history, err := tx.History(intent.ID)
+	if err != nil {
+		return err
+	}
+	text, encoded := transfer.BodyCells(request.Body)
+	row := exportedIntent{
+		Intent: present(intent), Hash: Text(intent.BodySHA256), SentAt: Text(timeCell(Time{intent.FirstSentAt})), EvidenceSet: intent.EvidenceSet,
+		Headers: append([]queue.Header{}, request.Headers...), Body: Text(text), BodyBase64: Text(encoded),
+	}
+	if intent.Bodiless && intent.Origin == queue.Imported && intent.BodySHA256 == queue.HashBody(nil) {
+		row.Hash = ""
+	}
+	for _, event := range history {
+		if slices.Contains(decisions, queue.Action(event.Kind)) {
+			row.Decision, row.DecidedBy, row.Grounds = Text(event.Kind), Text(event.Actor), Text(event.Grounds)
+			row.DecidedAt, row.DecidedOn = Time{event.At}, event.Evidence
+		}
+	}
+	return appendRow(to, format, intentColumns, row)
+}
+
+// exportedEvent is one change, under its intent's names.
+type exportedEvent struct {
+	ID          queue.ID        `json:"id"`
+	Destination string          `json:"destination"`
+	Key         Text            `json:"key"`
+	Version     uint64          `json:"version"`
+	At          Time            `json:"at"`
+	Actor       string          `json:"actor"`
+	Event       queue.EventKind `json:"event"`
+	State       queue.State     `json:"state"`
+	Evidence    queue.Grade     `json:"evidence"`
+	Grounds     string          `json:"grounds"`
+	Bulk        *uint64         `json:"bulk"`
+	Attempt     *queue.Attempt  `json:"attempt"`
+	Check       *queue.Check    `json:"check"`
+}
+
+func exportHistory(to *bytes.Buffer, format Format, tx *storage.Tx, intent *queue.Intent) error {
+	history, err := tx.History(intent.ID)
+	if err != nil {
+		return err
+	}
+	for _, event := range history {
+		row := exportedEvent{
+			ID: intent.ID, Destination: intent.Destination, Key: Text(intent.Key), Version: event.Version, At: Time{event.At}, Actor: event.Actor,
+			Event: event.Kind, State: event.State, Evidence: event.Evidence, Grounds: event.Grounds, Attempt: event.Attempt, Check: event.Check,
+		}
+		if event.Bulk != 0 {
+			row.Bulk = &event.Bulk
+		}
+		if err := appendRow(to, format, eventColumns, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendRow[T exportedIntent | exportedEvent](to *bytes.Buffer, format Format, columns []column[T], row T) error {
+	if format == FormatJSONLines {
+		encoder := json.NewEncoder(to)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(row)
+	}
+	cells := make([]string, len(columns))
+	for n, each := range columns {
+		// An export may be printed to a terminal. Keys, paths and bodies are always text by now.
+		if cells[n] = each.cell(&row); !transfer.IsText(cells[n]) {
+			cells[n] = queue.Visible(cells[n])
+		}
+	}
+	transfer.AppendCSV(to, cells)
+	return nil
+}

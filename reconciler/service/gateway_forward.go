@@ -1,0 +1,247 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler"
+	"github.com/indoubt/indoubt/reconciler/transfer"
+	"github.com/indoubt/indoubt/storage"
+)
+
+const (
+	// turnWaitMax is past the patience of most SDKs.
+	turnWaitMax = 2 * time.Minute
+	// throttleWaitMax covers a caller that heeds Retry-After and comes back a little early.
+	throttleWaitMax = 2 * time.Second
+	// recordingTime is how long an attempt's outcome may take to be committed.
+	recordingTime = 10 * time.Second
+)
+
+// call is one request that waits at the gateway.
+type call struct {
+	*Service
+	party *party
+	// changed is closed at the first change since intent and answer were read.
+	changed <-chan struct{}
+	intent  *queue.Intent
+	answer  *queue.Answer
+	// awaited is the attempt whose answer is this caller's, and zero if none is coming.
+	awaited int
+	// cause means that the awaited attempt is made because this caller asked.
+	cause bool
+	until time.Time
+}
+
+// Forward records a write and has it sent, if that is safe, while ctx lasts.
+func (s *Service) Forward(ctx context.Context, write Write) (Forwarded, error) {
+	submission, err := s.prepareForwarded(ctx, write)
+	if err != nil {
+		return Forwarded{}, err
+	}
+	// As one of the service's tasks it keeps the store open, so a caller still gets its answer when the service stops.
+	var result Forwarded
+	ended := make(chan struct{})
+	if !s.background(func(context.Context) { defer close(ended); result, err = s.forward(ctx, submission) }) {
+		return result, ErrGone
+	}
+	<-ended
+	return result, gone(err)
+}
+
+func (s *Service) forward(ctx context.Context, submission queue.Submission) (Forwarded, error) {
+	waiting := &call{Service: s, party: s.gateway.callers.join(s.store, writeName{submission.Destination, submission.Key})}
+	defer waiting.party.leave()
+	waiting.changed = waiting.party.next()
+	err := waiting.ask(submission)
+	if err == nil {
+		err = waiting.wait(ctx, waiting.until, s.Stopping())
+	}
+	waiting.party.stopAsking()
+	if err = cmp.Or(waiting.withdraw(), err); err == nil && waiting.intent.State == queue.Sending {
+		waiting.awaited = waiting.intent.Attempts()
+		err = waiting.wait(ctx, waiting.intent.LastAttempt.SendBy.Add(recordingTime), nil)
+	}
+	if err != nil {
+		return Forwarded{}, err
+	}
+	return waiting.result(), nil
+}
+
+func (s *Service) prepareForwarded(ctx context.Context, write Write) (queue.Submission, error) {
+	found, err := s.usable(write.Destination)
+	if err != nil {
+		// This is no refusal: an earlier request under this key may have run.
+		return queue.Submission{}, fmt.Errorf("nothing can be sent or looked up: %s", err.Error())
+	}
+	if write.Key, err = found.keyIn(write.Headers); err != nil {
+		return queue.Submission{}, err
+	}
+	write.Path, write.Headers = transfer.WithoutCredentials(write.Path), found.passable(write.Headers)
+	submission, err := s.prepare(ctx, write, queue.Proxied)
+	// Submit's own words for this name a flag.
+	if from := found.destination.Default().Key; err != nil && write.Key == "" && len(from.Fields) == 0 && from.Set == nil {
+		name, _ := found.publisher.KeyHeader()
+		err = queue.Refuse(queue.Invalid, "a write needs a key; send one in %s, or let the destination derive one with key.from", cmp.Or(name, defaultKeyHeader))
+	}
+	return submission, err
+}
+
+// ask registers the write, or asks for the intent that stands for it to be sent, in one commit.
+func (c *call) ask(submission queue.Submission) (err error) {
+	open := c.open(submission.Destination)
+	c.intent, err = c.reconciler.Transact(submission.Destination, func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
+		c.awaited, c.cause, c.answer, c.until = 0, false, nil, now.Wall.Add(min(terms.Timeout, turnWaitMax))
+		if open {
+			submission.AskedUntil = c.until
+		}
+		intent, known, err := queue.Register(tx, submission, terms, now)
+		switch {
+		case err != nil:
+			return nil, err
+		case !known && !intent.AskedUntil.IsZero():
+			c.awaited, c.cause = 1, true
+		case known && intent.State.Settled():
+			c.answer, err = tx.Answer(intent.ID)
+		case known && intent.State == queue.Sending:
+			c.awaited = intent.Attempts()
+		case known && open:
+			return queue.Apply(tx, intent.ID, terms, now, func(intent *queue.Intent) error {
+				if intent.Doubted {
+					c.until = now.Wall.Add(min(terms.ReplayAfter+terms.Timeout, turnWaitMax))
+				}
+				if first := !now.Wall.Before(intent.AskedUntil); intent.Ask(c.until, terms, now) {
+					c.awaited, c.cause = intent.Attempts()+1, first && intent.Origin == queue.Proxied
+				}
+				return nil
+			})
+		}
+		return intent, err
+	})
+	return err
+}
+
+// open reports whether a write could leave soon. A destination that is down is tried afresh for each caller.
+func (c *call) open(destination string) bool {
+	health := c.reconciler.Health(destination)
+	return c.working.Err() == nil && health.Condition != reconciler.Paused && health.Condition != reconciler.NeedsCredentials &&
+		health.Wait <= throttleWaitMax
+}
+
+// pending reports whether the awaited attempt is in flight or still to come.
+func (c *call) pending() bool {
+	if c.intent.State == queue.Sending {
+		return c.intent.Attempts() == c.awaited
+	}
+	return c.intent.Attempts() < c.awaited && !c.intent.AskedUntil.IsZero() && c.intent.Plan.Attempt != ""
+}
+
+// wait returns when the awaited attempt has ended or will not be made, or when the caller or the time has gone.
+func (c *call) wait(ctx context.Context, until time.Time, stopping <-chan struct{}) error {
+	timer := time.NewTimer(until.Sub(c.now().Wall))
+	defer timer.Stop()
+	for waiting := true; waiting && c.pending(); {
+		select {
+		case <-c.changed:
+		case <-timer.C:
+			waiting = false
+		case <-ctx.Done():
+			waiting = false
+		case <-stopping:
+			waiting = false
+		}
+		if err := c.look(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *call) look() error {
+	c.changed = c.party.next()
+	return c.view(func(tx *storage.Tx) error {
+		intent, err := tx.Intent(c.intent.ID)
+		if err == nil {
+			c.intent = intent
+			c.answer, err = tx.Answer(intent.ID)
+		}
+		return err
+	})
+}
+
+// withdraw makes sure, before the caller is told anything, that nothing more is sent on its account.
+func (c *call) withdraw() error {
+	// While it is settled or in flight nobody is asking. Otherwise another caller may have asked unseen, and left.
+	if c.intent == nil || c.intent.State.Settled() || c.intent.State == queue.Sending && c.intent.Attempts() == c.awaited {
+		return nil
+	}
+	_, err := c.reconciler.Change(c.intent.Destination, c.intent.ID, func(intent *queue.Intent, _ queue.Terms, _ queue.Moment) error {
+		if c.party.nobodyAsks() {
+			intent.Withdraw()
+		}
+		return nil
+	})
+	if err == nil {
+		return c.look()
+	}
+	// The store may come back at any moment, so the request has to lapse instead.
+	select {
+	case <-time.After(c.until.Sub(c.now().Wall)):
+	case <-c.Stopping():
+	}
+	return err
+}
+
+func (c *call) result() Forwarded {
+	intent, result := c.intent, Forwarded{Intent: present(c.intent)}
+	if answer := c.answer; answer != nil && !answer.Cut && answer.Status >= 200 && answer.Attempt == intent.Attempts() {
+		meaning := intent.LastAttempt.Meaning
+		verdict := intent.State == queue.Confirmed && meaning == queue.Accepted || intent.State == queue.Rejected && meaning == queue.Refused
+		if verdict || !intent.State.Settled() && c.awaited != 0 && answer.Attempt >= c.awaited {
+			original := c.cause && answer.Attempt == c.awaited && c.party.claim(attemptName{intent.ID, answer.Attempt})
+			result.Answer, result.Replayed = answer, verdict && !original
+			return result
+		}
+	}
+	terms, health := c.reconciler.Terms(intent.Destination), c.reconciler.Health(intent.Destination)
+	result.Why, result.RetryAfter = unanswered(intent, terms, health), health.Wait
+	return result
+}
+
+// unanswered says why there is no answer to give, and what the caller should do.
+func unanswered(intent *queue.Intent, terms queue.Terms, health reconciler.Health) string {
+	const sameKey = "repeat it with the same key, and never with a new one"
+	name := "intent " + intent.ID.String()
+	switch intent.State {
+	case queue.Confirmed:
+		record := ""
+		if intent.RemoteID != "" {
+			record = " as record " + queue.Visible(intent.RemoteID)
+		}
+		return fmt.Sprintf("%s ran%s, as confirmed by %s, but there is no whole answer to pass on; do not send it again", name, record, intent.SettledBy)
+	case queue.Abandoned:
+		return name + " may have run, and a person has abandoned it; it is not sent again"
+	case queue.Rejected, queue.Cancelled:
+		return fmt.Sprintf("%s was %s and did not run; a person can reopen it", name, intent.State)
+	case queue.Review:
+		return fmt.Sprintf("%s may have run, and waits for a person because %s; %s", name, intent.Reason.Explain(), sameKey)
+	case queue.Sending, queue.Unknown:
+		return name + " may have run, and no answer came; " + sameKey
+	}
+	cause := cmp.Or(health.Cause, intent.Obstacle, "its turn did not come in time")
+	switch {
+	case intent.Held && intent.TwinOf != 0:
+		return fmt.Sprintf("%s was not sent: it is intent %d under another key, and is on hold until a person releases it", name, intent.TwinOf)
+	case intent.Held:
+		return name + " was not sent: it is on hold until a person releases it"
+	case health.Condition == reconciler.Paused || health.Condition == reconciler.Throttled:
+		cause = "the destination is " + string(health.Condition)
+	}
+	if intent.AwaitsCaller(terms) {
+		return fmt.Sprintf("%s was not sent: %s; it is sent only if you repeat it with the same key", name, cause)
+	}
+	return fmt.Sprintf("%s has not been sent: %s; it stays queued and will still be sent", name, cause)
+}

@@ -1,3 +1,0 @@
-package service
-
-type gatewayState struct{}

@@ -1,0 +1,125 @@
+package service
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/destination"
+)
+
+// A token is idt_HOLDER_RANDOM, in a file named for its holder.
+const (
+	tokenPrefix = "idt_"
+	// tokensFolder is apart from the store, which holds no secret and is copied into backups.
+	tokensFolder = "gateway-tokens"
+	// metricsHolder can name no destination.
+	metricsHolder = "_metrics"
+)
+
+// GatewayToken makes the token on first use.
+func (s *Service) GatewayToken(_ context.Context, order TokenOrder) (Token, error) {
+	issued, err := IssueToken(s.options.Home, order)
+	if s.options.Gateway != "" {
+		issued.URL = Text("http://" + s.options.Gateway)
+	}
+	return issued, err
+}
+
+// IssueToken is GatewayToken without a service, so that asking for a token starts none in the way of the gateway's.
+func IssueToken(home string, order TokenOrder) (Token, error) {
+	holder := order.Destination
+	if order.Metrics == (holder != "") {
+		return Token{}, queue.Refuse(queue.Invalid, "a token is for one destination or for the metrics; name a destination, or give --metrics")
+	}
+	if order.Metrics {
+		holder = metricsHolder
+	} else if err := destination.ValidName(holder); err != nil {
+		return Token{}, err
+	} else if _, err := os.Stat(filepath.Join(home, "destinations", holder+destinationSuffix)); err != nil {
+		return Token{}, queue.Refuse(queue.Invalid, "there is no destination %q; `indoubt destination list` shows those that exist", holder)
+	}
+	token, err := readToken(home, holder)
+	if order.Rotate || errors.Is(err, fs.ErrNotExist) {
+		if err = writeToken(home, holder, order.Rotate); err == nil {
+			token, err = readToken(home, holder)
+		}
+	}
+	if err != nil {
+		return Token{}, fmt.Errorf("keep the gateway's token: %w", err)
+	}
+	return Token{Token: token}, nil
+}
+
+func readToken(home, holder string) (string, error) {
+	path := filepath.Join(home, tokensFolder, holder)
+	content, err := os.ReadFile(path)
+	token := strings.TrimSpace(string(content))
+	if err == nil && holderOf(token) != holder {
+		return "", fmt.Errorf("%s holds no token; make a new one with --rotate", path)
+	}
+	return token, err
+}
+
+// writeToken puts a whole file in place. Unless it is to replace one, a token that another process has just made stands.
+func writeToken(home, holder string, replace bool) error {
+	folder := filepath.Join(home, tokensFolder)
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(folder, ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(tokenPrefix + holder + "_" + strings.ToLower(rand.Text()) + "\n")
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	put := os.Link
+	if replace {
+		put = os.Rename
+	}
+	if err := put(file.Name(), filepath.Join(folder, holder)); err != nil && (replace || !errors.Is(err, fs.ErrExist)) {
+		return err
+	}
+	// Without this a power cut could bring back a token that was rotated. Windows cannot sync a folder.
+	if opened, err := os.Open(folder); err == nil {
+		_, _ = opened.Sync(), opened.Close()
+	}
+	return nil
+}
+
+// holderOf is empty for what does not have the form of a token.
+func holderOf(token string) string {
+	const randomLengthMin = 26
+	rest, prefixed := strings.CutPrefix(token, tokenPrefix)
+	end := strings.LastIndexByte(rest, '_')
+	if !prefixed || end < 0 || len(rest)-end <= randomLengthMin || rest[:end] != metricsHolder && destination.ValidName(rest[:end]) != nil {
+		return ""
+	}
+	return rest[:end]
+}
+
+// Admit reports what a token is for, if anything. It reads the file each time, so that a rotation holds at once.
+func (s *Service) Admit(offered string) (Grant, bool) {
+	holder := holderOf(offered)
+	if holder == "" {
+		return Grant{}, false
+	}
+	token, err := readToken(s.options.Home, holder)
+	switch {
+	case err != nil || subtle.ConstantTimeCompare([]byte(token), []byte(offered)) != 1:
+		return Grant{}, false
+	case holder == metricsHolder:
+		return Grant{Metrics: true}, true
+	}
+	return Grant{Destination: holder}, true
+}

@@ -1,0 +1,128 @@
+package service
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/transfer"
+)
+
+const (
+	sampleRows      = 10
+	sampleBodyChars = 120
+	badRowsMax      = 100
+)
+
+// tally builds an import's report.
+type tally struct {
+	ImportReport
+	remarks map[transfer.Remark]int
+	// sampled finds a spooled row in the sample, by its place in the spool.
+	sampled map[int]int
+	dropped []int
+}
+
+func newTally(dryRun bool) tally {
+	return tally{
+		ImportReport: ImportReport{
+			DryRun: dryRun, Columns: []string{}, Mapping: map[Field]string{}, Sample: []ImportRow{}, BadRows: []BadRow{}, Notes: []string{},
+		},
+		remarks: map[transfer.Remark]int{}, sampled: map[int]int{},
+	}
+}
+
+func (t *tally) describe(reader *transfer.Reader) {
+	t.Format, t.Columns, t.Mapping = reader.Format(), append(t.Columns, reader.Columns()...), reader.Mapping()
+}
+
+func (t *tally) addNew(row transfer.Row) {
+	if t.sample(row, false) {
+		t.sampled[t.New] = len(t.Sample) - 1
+	}
+	t.New++
+	for _, remark := range row.Remarks {
+		t.remarks[remark]++
+	}
+}
+
+func (t *tally) addKnown(row transfer.Row) {
+	t.sample(row, true)
+	t.Known++
+}
+
+func (t *tally) sample(row transfer.Row, known bool) bool {
+	if len(t.Sample) == sampleRows {
+		return false
+	}
+	start := string(row.Body[:min(len(row.Body), sampleBodyChars*8)])
+	t.Sample = append(t.Sample, ImportRow{
+		Line: row.Line, Destination: row.Destination, Key: Text(row.Key), SentAt: Time{row.SentAt}, Method: row.Method, Path: row.Path,
+		Body: Text(queue.Visible(queue.Shorten(start, sampleBodyChars))), BodySHA256: row.BodySHA256,
+		Known: known, Retryable: row.Key != "" && !row.Bodiless,
+	})
+	return true
+}
+
+// addBad keeps the first bad rows, in whatever order they are found.
+func (t *tally) addBad(bad transfer.BadRow) {
+	t.Bad++
+	after, _ := slices.BinarySearchFunc(t.BadRows, bad.Line+1, func(row BadRow, line int) int { return row.Line - line })
+	if after < badRowsMax {
+		t.BadRows = slices.Insert(t.BadRows, after, BadRow{Line: bad.Line, Cause: bad.Cause, Option: Text(bad.Option)})
+		t.BadRows = t.BadRows[:min(len(t.BadRows), badRowsMax)]
+	}
+}
+
+func (t *tally) addRepeat(repeat transfer.Repeat) {
+	t.New--
+	switch repeat.Kind {
+	case transfer.Again:
+		t.Known++
+	case transfer.Answered:
+		t.Ignored++
+	case transfer.Conflicting:
+		t.addBad(transfer.BadRow{
+			Line: repeat.Line, Cause: fmt.Sprintf("its key is on line %d too, with another method, path or body; a key names one write, so remove or correct one", repeat.OtherLine),
+		})
+	}
+	if n, sampled := t.sampled[repeat.Place]; sampled {
+		if t.Sample[n].Known = true; repeat.Kind != transfer.Again {
+			t.dropped = append(t.dropped, n)
+		}
+	}
+}
+
+func (t *tally) addCommitted(rows, known int, conflicts []transfer.BadRow) {
+	t.Imported += rows - known - len(conflicts)
+	t.New -= known + len(conflicts)
+	t.Known += known
+	for _, each := range conflicts {
+		t.addBad(each)
+	}
+}
+
+func (t *tally) refusal(outcome string) error {
+	first, others := t.BadRows[0], ""
+	if t.Bad > 1 {
+		others = fmt.Sprintf(" (the first of %d bad rows)", t.Bad)
+	}
+	return queue.Refuse(queue.Invalid, "line %d%s: %s; %s (--skip-bad passes over bad rows)", first.Line, others, first.Cause, outcome)
+}
+
+func (t *tally) finish() ImportReport {
+	t.Rows = t.New + t.Known + t.Ignored + t.Bad
+	slices.Sort(t.dropped)
+	for _, n := range slices.Backward(t.dropped) {
+		t.Sample = slices.Delete(t.Sample, n, n+1)
+	}
+	for _, remark := range slices.Sorted(maps.Keys(t.remarks)) {
+		rows := "rows have"
+		if t.remarks[remark] == 1 {
+			rows = "row has"
+		}
+		t.Notes = append(t.Notes, fmt.Sprintf("%d %s %s.", t.remarks[remark], rows, remark))
+	}
+	return t.ImportReport
+}
