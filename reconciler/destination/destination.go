@@ -35,6 +35,8 @@ type Destination struct {
 
 	// URL is as the file gives it. A ws or wss scheme means a Nostr relay.
 	URL *url.URL
+	// APIRoot ends the URL, and a path that begins with it too does not get it twice.
+	APIRoot string
 	// Roots is nil where only the system's authorities are trusted.
 	Roots *x509.CertPool
 	// Proxy is nil for the environment's, or with Direct for none.

@@ -66,7 +66,7 @@ func encode(name, value string) (string, error) {
 	switch {
 	case !known:
 		return "", queue.Refuse(queue.Invalid, "there is no setting %q; %s", queue.Shorten(name, 80), suggestSetting(table, field))
-	case name == "check" && value == "false":
+	case slices.Contains(switchable, name) && value == "false":
 		return value, nil
 	case listed || kind == tableShape || kind == tablesShape || kind == pairsShape:
 		return "", queue.Refuse(queue.Invalid, "%s is not a plain value; edit the file itself", name)

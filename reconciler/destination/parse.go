@@ -82,6 +82,9 @@ func (d *Destination) readAddress(r reader) {
 		r.fail("url", `has the wrong scheme; use wss:// with profile = "nostr", and https:// with any other`)
 	default:
 		address.Host = strings.TrimSuffix(strings.ToLower(address.Host), ":"+defaultPorts[address.Scheme])
+		if d.APIRoot = strings.TrimRight(r.readPath("api_root"), "/"); d.APIRoot != "" {
+			address.Path, address.RawPath = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), d.APIRoot)+d.APIRoot, ""
+		}
 		d.URL, d.Terms.URL = address, strings.TrimRight(address.String(), "/")
 	}
 	d.readProxy(r)

@@ -206,12 +206,15 @@ func (r reader) check(names []string) *Check {
 		Detail: r.template("check.detail", []string{"id"}),
 		ID:     r.id("check.id", names), Link: r.template("check.link", ofRecord),
 		Key: r.selector("check.key"), KeyIs: r.template("check.key_is", ofRecord), Author: r.selector("check.author"),
-		Time: r.selector("check.time"), Slack: r.duration("check.slack", defaultSlack, 0), Failed: r.selector("check.failed"),
+		Time: r.selector("check.time"), Slack: r.duration("check.slack", defaultSlack, 0),
 		Match: append(r.matches("check.match", false), r.matches("check.match_if_sent", true)...),
 		Loose: choice(r, "check.compare", "exact", "loose") == "loose",
 	}
 	for _, filter := range r.templates("check.where", names) {
 		check.Where = append(check.Where, Filter{Found: r.selectorAt(r.table.get("check.where"), "check.where", filter.Name), Is: filter.Value})
+	}
+	if failed := r.table.get("check.failed"); failed != nil {
+		check.Failed = new(r.within(failed, "check.failed").condition())
 	}
 	if missing := r.table.get("check.missing"); missing != nil {
 		check.Missing = new(r.within(missing, "check.missing").condition())

@@ -124,13 +124,8 @@ func build(profile, own *node) *node {
 	if own.get("guarantee") == nil && (window || check.off() || own.get("check.path") != nil || own.get("route") != nil) {
 		delete(tree.fields, "guarantee")
 	}
-	if window {
-		// The operator's own window is their word on the server.
-		for _, name := range []string{"margin", "requires"} {
-			if own.get("key."+name) == nil {
-				delete(tree.fields["key"].fields, name)
-			}
-		}
+	if window && own.get("key.margin") == nil {
+		delete(tree.fields["key"].fields, "margin")
 	}
 	return tree
 }

@@ -158,7 +158,8 @@ type Rule struct {
 // Condition is a test of an answer. Every part that is set must hold.
 type Condition struct {
 	Statuses []int
-	// When must select something, and with Equals one of those texts. Unless must select nothing.
+	// When must select something, and with Equals one of those texts, which may begin or end with *.
+	// Unless must select nothing.
 	When, Unless *selector.Selector
 	Equals       []string
 	// Headers holds the value that each header must have, or * for any.
@@ -180,9 +181,25 @@ func (c Condition) ReadsBody() bool { return c.When.ReadsBody() || c.Unless.Read
 
 // Holds tests the whole answer.
 func (c Condition) Holds(status int, answer *selector.Message) bool {
-	wanted := func(value any) bool { return len(c.Equals) == 0 || slices.Contains(c.Equals, selector.Text(value)) }
+	wanted := func(value any) bool {
+		return len(c.Equals) == 0 || slices.ContainsFunc(c.Equals, func(pattern string) bool { return resembles(selector.Text(value), pattern) })
+	}
 	return c.HoldsForHead(status, answer.Header) &&
 		(c.When == nil || slices.ContainsFunc(c.When.Select(answer), wanted)) && len(c.Unless.Select(answer)) == 0
+}
+
+func resembles(text, pattern string) bool {
+	pattern, anyStart := strings.CutPrefix(pattern, "*")
+	pattern, anyEnd := strings.CutSuffix(pattern, "*")
+	switch {
+	case anyStart && anyEnd:
+		return strings.Contains(text, pattern)
+	case anyStart:
+		return strings.HasSuffix(text, pattern)
+	case anyEnd:
+		return strings.HasPrefix(text, pattern)
+	}
+	return text == pattern
 }
 
 // Check is the [check] table.
@@ -212,7 +229,7 @@ type Check struct {
 	// Where keeps only the records that have these values.
 	Where []Filter
 	// Failed marks a record of a write that did not succeed.
-	Failed *selector.Selector
+	Failed *Condition
 	Match  []Match
 	Loose  bool
 }

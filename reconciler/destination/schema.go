@@ -28,6 +28,9 @@ var routeTables = []string{"summary", "write", "key", "answer", "check"}
 // wholeDestination are the settings inside those tables that cannot differ from route to route.
 var wholeDestination = []string{"key.window", "key.margin", "key.requires", "answer.id_scope", "check.every", "check.for"}
 
+// switchable are the tables that "= false" takes away from a profile.
+var switchable = []string{"check", "route.check", "key.requires"}
+
 var schema = buildSchema()
 
 func buildSchema() map[string]shape {
@@ -37,15 +40,15 @@ func buildSchema() map[string]shape {
 			shapes[name] = kind
 		}
 	}
-	add(tableShape, `auth whoami write key key.from key.requires replay answer check check.missing check.next pace gateway probe`)
+	add(tableShape, `auth whoami write key key.from key.requires replay answer check check.missing check.failed check.next pace gateway probe`)
 	add(tablesShape, `answer.rule route ask`)
-	add(textShape, `profile title guarantee network url owner ca proxy twins summary
+	add(textShape, `profile title guarantee network url api_root owner ca proxy twins summary
 		auth.type auth.secret auth.label auth.user auth.header auth.prefix auth.region auth.service auth.account auth.author
 		whoami.path whoami.account whoami.author write.method write.content_type write.repeat write.sign
 		key.header key.field key.marker key.wire key.form key.from.scope key.from.set key.requires.path
 		answer.id answer.id_scope answer.link answer.key answer.replay_header answer.rule.means answer.rule.id
 		check.method check.path check.records check.detail check.id check.link check.key check.key_is check.author check.time
-		check.failed check.compare check.next.url check.next.cursor check.next.param check.next.more
+		check.compare check.next.url check.next.cursor check.next.param check.next.more
 		pace.writes pace.reads probe.path probe.body probe.other_body route.method route.path route.when
 		ask.setting ask.label ask.example`)
 	add(durationShape, `timeout key.window key.margin replay.after check.every check.for check.slack`)
@@ -53,7 +56,7 @@ func buildSchema() map[string]shape {
 	add(switchShape, `key.quoted key.in_path gateway.unattended ask.required`)
 	add(listShape, `key.from.fields check.forward_headers`)
 	add(pairsShape, `headers write.headers write.fill check.match check.match_if_sent check.where`)
-	for _, condition := range []string{"answer.rule", "check.missing", "key.requires"} {
+	for _, condition := range []string{"answer.rule", "check.missing", "check.failed", "key.requires"} {
 		add(listShape, condition+".status "+condition+".equals")
 		add(textShape, condition+".when "+condition+".unless")
 		add(pairsShape, condition+".headers")
@@ -103,14 +106,13 @@ func (n *node) fits(kind shape, name string) bool {
 	case pairsShape:
 		return n.kind == unstable.Table && all(slices.Collect(maps.Values(n.fields)), unstable.String)
 	case tableShape:
-		return n.kind == unstable.Table || n.off() && strings.TrimPrefix(name, "route.") == "check"
+		return n.kind == unstable.Table || n.off() && slices.Contains(switchable, name)
 	case tablesShape:
 		return n.kind == unstable.Array && all(n.items, unstable.Table)
 	}
 	return n.kind == unstable.String
 }
 
-// off is true of check = false, which takes a profile's check away.
 func (n *node) off() bool { return n != nil && n.kind == unstable.Bool && n.text == "false" }
 
 // suggest gives the mend for an unknown field: a near spelling, the table that it belongs in, or the fields that there are.

@@ -36,7 +36,7 @@ func (d *Destination) readTerms(r reader) {
 	case terms.Window > 0 && terms.Carriage == "":
 		r.fail("key.window", "promises that the publisher remembers a key that is never sent; set key.header, or leave the window out")
 	}
-	if requires := r.table.get("key.requires"); requires != nil && terms.Window > 0 {
+	if requires := r.table.get("key.requires"); requires != nil && !requires.off() && terms.Window > 0 {
 		d.Requires = &Requirement{Path: r.readPath("key.requires.path"), Condition: r.within(requires, "key.requires").condition()}
 	}
 

@@ -79,11 +79,11 @@ func (c comparison) finding(scanned *scan) queue.Finding {
 	var failures []queue.Record
 	for _, listed := range scanned.records {
 		hasKey := c.hasKey(listed.message)
-		if failed := check.Failed.Select(listed.message); hasKey && len(failed) > 0 {
+		if failed := check.Failed != nil && check.Failed.Holds(0, listed.message); failed && hasKey {
 			failure := c.describe(listed.message, queue.Record{HasKey: true}, sent)
-			failure.Fields = append(failure.Fields, queue.Field{Name: "outcome", Sent: "a success", Found: c.show(failed)})
+			failure.Fields = append(failure.Fields, queue.Field{Name: "outcome", Sent: "a success", Found: c.show(check.Failed.When.Select(listed.message))})
 			failures = append(failures, failure)
-		} else if len(failed) == 0 && c.wanted(listed.message) && (hasKey || listed.time.IsZero() || !listed.time.Before(c.since)) {
+		} else if !failed && c.wanted(listed.message) && (hasKey || listed.time.IsZero() || !listed.time.Before(c.since)) {
 			if record, ok := c.resemblance(listed.message, hasKey, sent); ok {
 				finding.Records = append(finding.Records, record)
 			}

@@ -86,6 +86,9 @@ func (w write) frozen(request queue.Request, key, wireKey string) Frozen {
 		Request: request, Summary: w.summary(request),
 		Unleased: w.route.Write.Repeat == destination.RepeatUnsafe, Harmless: w.route.Write.Repeat == destination.RepeatHarmless,
 	}
+	if set := w.route.Key.Set; set != nil && len(set.Select(w.message)) == 0 && !frozen.Harmless {
+		frozen.Unleased = true // It is the evidence set that such a publisher remembers.
+	}
 	if wireKey != key {
 		frozen.WireKey = wireKey
 	}

@@ -37,7 +37,7 @@ func (p *Publisher) Normalize(given queue.Request) (queue.Request, error) {
 	case slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, http.MethodConnect}, request.Method):
 		return queue.Request{}, invalid("%s is not a write; use POST, PUT, PATCH or DELETE", request.Method)
 	}
-	if request.Path, err = cleanPath(given.Path); err != nil {
+	if request.Path, err = p.cleanPath(given.Path); err != nil {
 		return queue.Request{}, err
 	}
 	if request.Headers, err = p.cleanHeaders(given.Headers); err != nil {
@@ -63,7 +63,7 @@ var (
 )
 
 // cleanPath gives a path that stays under the destination's URL, however a server decodes it.
-func cleanPath(given string) (string, error) {
+func (p *Publisher) cleanPath(given string) (string, error) {
 	route, query, _ := strings.Cut(given, "?")
 	switch {
 	case len(given) > pathMax:
@@ -83,7 +83,11 @@ func cleanPath(given string) (string, error) {
 	if climbs(route) {
 		return "", invalid("the path has a . or .. segment, which could leave the destination's URL; give the path in full")
 	}
-	return "/" + strings.TrimPrefix(given, "/"), nil
+	path := "/" + strings.TrimPrefix(given, "/")
+	if root := p.destination.APIRoot; strings.HasPrefix(path, root+"/") {
+		path = path[len(root):]
+	}
+	return path, nil
 }
 
 // climbs also looks through repeated encoding, backslashes and ;parameters, as some servers do.

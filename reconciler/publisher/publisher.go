@@ -93,13 +93,13 @@ func (p *Publisher) ReadClock(ctx context.Context) Signal {
 	return Signal{Answered: true, Date: p.dateOf(response.Header)}
 }
 
-// Read passes a GET or a HEAD through with the destination's credentials. It follows no redirect.
+// Read passes a GET, HEAD or OPTIONS through with the destination's credentials. It follows no redirect.
 func (p *Publisher) Read(ctx context.Context, request queue.Request) (*queue.Answer, error) {
 	method := cmp.Or(strings.ToUpper(request.Method), http.MethodGet)
-	if method != http.MethodGet && method != http.MethodHead {
-		return nil, queue.Refuse(queue.Invalid, "%q is not a read; use GET or HEAD", queue.Shorten(method, 20))
+	if method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions {
+		return nil, queue.Refuse(queue.Invalid, "%q is not a read; use GET, HEAD or OPTIONS", queue.Shorten(method, 20))
 	}
-	path, err := cleanPath(request.Path)
+	path, err := p.cleanPath(request.Path)
 	if err != nil {
 		return nil, err
 	}

@@ -34,9 +34,10 @@ type relay struct {
 	signal    Signal
 	challenge string
 	// notice is the relay's last remark, which is all that some say about an event that they cannot read.
-	notice        string
-	authenticated bool
-	used          bool
+	notice string
+	// introduced means that authenticating was tried.
+	introduced bool
+	used       bool
 }
 
 // frame is a relay's message: a verb, the id or subscription that it is about, and the rest.
@@ -112,14 +113,14 @@ func (r *relay) await(ctx context.Context, about string, verbs ...string) (frame
 
 // authenticate answers the relay's challenge, as NIP-42 says.
 func (r *relay) authenticate(ctx context.Context) error {
-	if r.challenge == "" {
+	if r.introduced = true; r.challenge == "" {
 		// Some relays send the challenge only with a refusal, so a harmless request draws it out.
 		if _, _, err := r.lookUp(ctx, strings.Repeat("0", 64)); err != nil {
 			return errors.New(r.publisher.noAnswer(err))
 		}
 	}
 	if r.challenge == "" {
-		return nil // This one challenges only writers. Send answers that after the refusal.
+		return nil
 	}
 	event, err := r.who.signer.Sign(nostr.Event{Kind: nostr.KindRelayAuth, CreatedAt: r.publisher.publisherNow().Unix(),
 		Tags: [][]string{{"relay", r.publisher.destination.URL.String()}, {"challenge", r.challenge}}})
@@ -134,7 +135,7 @@ func (r *relay) authenticate(ctx context.Context) error {
 	if err != nil {
 		return errors.New(r.publisher.noAnswer(err))
 	}
-	if r.authenticated = verdict.text(2) == "true"; !r.authenticated {
+	if verdict.text(2) != "true" {
 		return &CredentialsError{fmt.Errorf("the relay refused this key (%s); use one that it admits", r.publisher.redactor.line(verdict.text(3)))}
 	}
 	return nil
@@ -193,7 +194,9 @@ func (r *relay) judge(verdict frame) Reply {
 		meaning, status, reply.Signal.Throttled = queue.NotExecuted, http.StatusTooManyRequests, true
 	case prefix == authRequired:
 		meaning, status = queue.NotExecuted, http.StatusUnauthorized
-		reply.Signal.Unauthorized = r.publisher.relayWantsAuth.Swap(true)
+		// The next connection says who we are first. If this one tried that, the key is not enough.
+		r.publisher.relayWantsAuth.Store(true)
+		reply.Signal.Unauthorized = r.introduced
 	}
 	reply.Outcome.Meaning = meaning
 	reply.Outcome.Detail = r.publisher.redactor.line("the relay said " + cmp.Or(words, "OK "+stored))

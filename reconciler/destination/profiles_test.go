@@ -1,0 +1,66 @@
+package destination
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestEveryProfileMakesADestinationFromItsForm(t *testing.T) {
+	var names []string
+	for _, profile := range Profiles() {
+		names = append(names, profile.Name)
+		settings := map[string]string{"profile": profile.Name}
+		if profile.URL == "" {
+			settings["url"] = "https://publisher.example"
+		}
+		if profile.Name == "nostr" {
+			settings["url"] = "wss://relay.example"
+		}
+		for _, field := range profile.Fields {
+			if field.Required {
+				settings[field.Setting] = field.Example
+			}
+		}
+		text, err := Edit(nil, settings)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d, err := Parse("d", "d.toml", text)
+		if err != nil {
+			t.Errorf("%s: %v", profile.Name, err)
+			continue
+		}
+		if d.Guarantee != profile.Guarantee || !strings.HasSuffix(d.Guarantee, ".") || profile.Title == "" {
+			t.Errorf("%s: title %q, guarantee %q", profile.Name, profile.Title, d.Guarantee)
+		}
+		if (profile.SecretLabel == "") != (d.Secret == "") {
+			t.Errorf("%s: the form asks for %q, and the secret comes from %q", profile.Name, profile.SecretLabel, d.Secret)
+		}
+	}
+	want := []string{"http", "bluesky", "buzz", "evidence-relay", "gitea", "github", "ietf", "mastodon", "matrix", "nostr", "s3", "stripe"}
+	if !slices.Equal(names, want) {
+		t.Errorf("profiles: %v", names)
+	}
+}
+
+func TestProfilesPromiseNoMoreThanTheirPublishers(t *testing.T) {
+	for profile, window := range map[string]time.Duration{
+		"http": 0, "ietf": 0, "github": 0, "gitea": 0, "stripe": 24 * time.Hour, "mastodon": time.Hour, "matrix": 30 * time.Minute,
+	} {
+		terms := parse(t, "profile = '"+profile+"'\nurl = 'https://publisher.example'").Terms
+		if terms.Window != window || window > 0 && terms.LeaseLength() >= window {
+			t.Errorf("%s: window %s, lease %s", profile, terms.Window, terms.LeaseLength())
+		}
+	}
+}
+
+func parse(t *testing.T, text string) *Destination {
+	t.Helper()
+	d, err := Parse("d", "d.toml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
