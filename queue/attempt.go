@@ -219,6 +219,6 @@ func (i *Intent) prove(by Settler, remoteID string, event Event, now Moment) {
 }
 
 func (i *Intent) settle(state State, now Moment) {
-	i.State, i.SettledAt = state, now.Wall
+	i.State, i.SettledAt, i.Held = state, now.Wall, i.Held && state != Confirmed
 	i.Reason, i.Order, i.AskedUntil, i.Obstacle = "", nil, time.Time{}, ""
 }

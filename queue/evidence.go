@@ -140,7 +140,10 @@ func recordIDs(records []Record) string {
 
 // applyCheck changes the version only if the check found something new.
 func (i *Intent) applyCheck(check Check, now Moment) {
-	i.Checks++
+	// A check out of turn, as a person's is, must not push the scheduled ones back.
+	if i.Checks == 0 || !now.Wall.Before(i.Plan.CheckAt) {
+		i.Checks, i.CheckedAt = i.Checks+1, now.Wall
+	}
 	i.LastCheck = &Check{At: check.At, Grade: check.Grade, Searched: check.Searched, Trouble: check.Trouble}
 	if !i.learnsFrom(check) {
 		return

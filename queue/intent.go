@@ -94,8 +94,9 @@ type Intent struct {
 	// Found holds the records behind Evidence.
 	Found     []Record `json:"found,omitempty"`
 	LastCheck *Check   `json:"last_check,omitempty"`
-	// Checks counts the checks since the last attempt.
-	Checks int `json:"checks,omitempty"`
+	// Checks counts the scheduled checks since the last attempt, the latest of them at CheckedAt.
+	Checks    int       `json:"checks,omitempty"`
+	CheckedAt time.Time `json:"checked_at,omitzero"`
 
 	Plan Plan `json:"plan,omitzero"`
 

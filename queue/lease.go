@@ -27,9 +27,9 @@ type Lease struct {
 	EndedAt time.Time `json:"ended_at,omitzero"`
 }
 
-// EndsAt is the end of the lease by the wall clock, and zero for no lease.
+// EndsAt is the end of the lease by the wall clock. It is zero for no lease, and for one that was lost.
 func (l *Lease) EndsAt() time.Time {
-	if l == nil {
+	if l == nil || l.Ended != "" && l.Ended != LeaseExpired {
 		return time.Time{}
 	}
 	return earliest(l.Start.Wall.Add(l.Length-l.Lead), l.EndedAt)
@@ -93,6 +93,8 @@ func (i *Intent) leaseLoss(terms Terms, now Moment) Reason {
 	switch {
 	case i.Harmless:
 		return ""
+	case lease == nil && i.ReplaysEnded == Restored:
+		return Restored
 	case lease == nil && i.Origin == Imported:
 		return FromImport
 	case lease == nil && terms.KeyIgnored:

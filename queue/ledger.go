@@ -133,7 +133,7 @@ func (i *Intent) Restore(cause string, now Moment) bool {
 		return live
 	}
 	i.endLease(Restored, now)
-	i.Doubted, i.LastEnded, i.Checks, i.Obstacle = true, now, 0, ""
+	i.Doubted, i.ReplaysEnded, i.LastEnded, i.Checks, i.Obstacle = true, Restored, now, 0, ""
 	i.review(Restored, cmp.Or(cause, Restored.Explain()), now)
 	i.Plan = Plan{Deadline: now.Wall}
 	return true

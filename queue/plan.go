@@ -218,7 +218,7 @@ func (i *Intent) nextCheck(terms Terms, now Moment) time.Time {
 		// The first check is made however old the attempt is.
 		return earliest(i.LastEnded.Wall, now.Wall).Add(Gap(terms.CheckEvery, checkGapMax, 0, uint64(i.ID)))
 	}
-	next := earliest(i.LastCheck.At, now.Wall).Add(Gap(terms.CheckEvery, checkGapMax, i.Checks, uint64(i.ID)))
+	next := earliest(i.CheckedAt, now.Wall).Add(Gap(terms.CheckEvery, checkGapMax, i.Checks, uint64(i.ID)))
 	since := i.LastEnded.Wall
 	if i.CreatedAt.After(since) {
 		since = i.CreatedAt
