@@ -16,6 +16,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/indoubt/indoubt/queue"
 )
 
 // formatVersion changes whenever an older program could misread the file.
@@ -40,10 +42,30 @@ var (
 	saltKey   = []byte("salt")
 )
 
+// Options is for tests and simulations. The zero value is what the service uses.
+type Options struct {
+	// Now dates what the store records by itself. It defaults to the wall clock.
+	Now func() queue.Moment
+	// NoSync gives up durability against a power cut.
+	NoSync bool
+	// MaxSize makes a commit fail that would grow the file past so many bytes.
+	MaxSize int
+	// AroundCommit stands between the writer and each commit. It may fail before it calls commit, or after.
+	AroundCommit func(commit func() error) error
+}
+
+func (o Options) now() queue.Moment {
+	if o.Now == nil {
+		return queue.Moment{Wall: time.Now().Round(0)}
+	}
+	return o.Now()
+}
+
 // Store is the open file. It is safe for concurrent use.
 type Store struct {
-	db   *bolt.DB
-	salt []byte
+	options Options
+	db      *bolt.DB
+	salt    []byte
 
 	writes  chan *write
 	closing chan struct{}
@@ -56,20 +78,23 @@ type Store struct {
 }
 
 // Open opens the store at path, and creates it if there is none.
-func Open(path string) (*Store, error) {
+func Open(path string) (*Store, error) { return OpenWith(path, Options{}) }
+
+// OpenWith is Open with options.
+func OpenWith(path string, options Options) (*Store, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := create(path); err != nil {
 			return nil, fmt.Errorf("create the store: %w", err)
 		}
 	}
-	db, err := bolt.Open(path, 0o600, boltOptions())
+	db, err := bolt.Open(path, 0o600, options.bolt())
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, ErrLocked
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	store := &Store{db: db, writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
+	store := &Store{options: options, db: db, writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
 	if err := db.View(store.readMeta); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
@@ -77,8 +102,9 @@ func Open(path string) (*Store, error) {
 	return store, nil
 }
 
-func boltOptions() *bolt.Options {
+func (o Options) bolt() *bolt.Options {
 	options := &bolt.Options{Timeout: 100 * time.Millisecond, FreelistType: bolt.FreelistMapType, NoStatistics: true}
+	options.NoSync, options.NoGrowSync, options.MaxSize = o.NoSync, o.NoSync, o.MaxSize
 	// A large mapping spares writers the wait for readers that remapping costs. Windows would grow the file to match.
 	if runtime.GOOS != "windows" {
 		options.InitialMmapSize = 1 << 30

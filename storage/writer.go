@@ -111,11 +111,21 @@ func (s *Store) tryCommit(batch []*write) (spoiler *write, err error) {
 	if err := tx.flushCounts(); err != nil {
 		return nil, err
 	}
-	if err := bolt.Commit(); err != nil {
-		return nil, err
+	id := bolt.ID()
+	if s.options.AroundCommit == nil {
+		err = bolt.Commit()
+	} else {
+		err = s.options.AroundCommit(bolt.Commit)
 	}
-	s.publish(tx.changes, nil)
-	return nil, nil
+	_ = bolt.Rollback()
+	// A commit that reports failure may have gone through, and subscribers follow what readers see.
+	_ = s.View(func(now *Tx) error {
+		if now.bolt.ID() == id {
+			s.publish(tx.changes, err)
+		}
+		return nil
+	})
+	return nil, err
 }
 
 func (s *Store) publish(changes []Change, trouble error) {
