@@ -163,6 +163,9 @@ func (i *Intent) applyCheck(check Check, now Moment) {
 	}
 	if check.Grade == Conflict {
 		i.ReplaysEnded = KeyConflict
+		if i.State == Review {
+			i.Reason = KeyConflict
+		}
 	}
 	i.recordTurn(event)
 	if len(check.Records) > 0 {

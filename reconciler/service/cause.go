@@ -28,6 +28,7 @@ var evidenceLabels = map[queue.Grade]string{
 	queue.Inconclusive: "check failed",
 	queue.NotFound:     "not found",
 	queue.Likeness:     "look-alike found",
+	queue.Conflict:     "key on another record",
 }
 
 // flagLabels is in order of weight. Overdue is left out: it says how long, not why.
@@ -65,7 +66,7 @@ func cause(intent *queue.Intent) string {
 	default:
 		label = "waiting to send"
 	}
-	if evidence := evidenceLabels[intent.Evidence]; evidence != "" {
+	if evidence := evidenceLabels[intent.Evidence]; evidence != "" && evidence != label {
 		label += ", " + evidence
 	}
 	return label
