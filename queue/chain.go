@@ -1,0 +1,301 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// Patience is how long a step may wait before it asks. It is as long as an intent takes to fall overdue, so that one question covers both.
+	Patience = overdueAfter
+	// dateLife is how old the date inside an unsent step may grow. Some relays refuse an event after fifteen minutes.
+	dateLife = 10 * time.Minute
+)
+
+// Post is a draft that was posted. Its content never changes.
+type Post struct {
+	ID uint64 `json:"id"`
+	// Key names the post, and each step's key follows from it.
+	Key       string    `json:"key"`
+	CreatedAt time.Time `json:"created_at"`
+	Content   Content   `json:"content"`
+	Chains    []Chain   `json:"chains"`
+}
+
+// Chain is the steps that publish a post at one destination, each made when the one before it is confirmed.
+type Chain struct {
+	Destination string `json:"destination"`
+	Network     string `json:"network,omitempty"`
+	// Dated means that a step's bytes hold the time at which it was made.
+	Dated bool   `json:"dated,omitempty"`
+	Steps []Step `json:"steps"`
+	// StartAt is when the writer last meant it to go.
+	StartAt  time.Time `json:"start_at"`
+	NotAfter time.Time `json:"not_after,omitzero"`
+	// Twin is set until the hold has passed to the first intent, or the writer has lifted it.
+	Twin *Original `json:"twin,omitempty"`
+	// Vouched means that the writer knows of the twin, and wants this one too.
+	Vouched bool `json:"vouched,omitempty"`
+	// Parked is the intent that the chain itself holds back, because its date has grown old.
+	Parked ID `json:"parked,omitempty"`
+	// Restored means that steps which this store knows nothing of may have run, so each asks first.
+	Restored bool `json:"restored,omitempty"`
+	// Cleared counts the steps that the writer has let go since.
+	Cleared int `json:"cleared,omitempty"`
+	// Ended is final: the text that was left has gone back into the draft ReturnedAs.
+	Ended      Phase  `json:"ended,omitempty"`
+	ReturnedAs string `json:"returned_as,omitempty"`
+}
+
+// Original is what a twin repeats. Intent is zero if that post has none yet.
+type Original struct {
+	Post   uint64 `json:"post"`
+	Intent ID     `json:"intent,omitempty"`
+}
+
+// Step is one write of a chain: an entry, or the upload of one of its pictures.
+type Step struct {
+	Entry int `json:"entry"`
+	// Picture counts from 1, and is zero for the entry itself.
+	Picture int `json:"picture,omitempty"`
+	// Take counts the earlier intents of this step, each of which is known to have published nothing.
+	Take   int `json:"take,omitempty"`
+	Intent ID  `json:"intent,omitempty"`
+}
+
+// Key follows from the post and the step alone, so that no crash can make the step twice.
+func (s Step) Key(postKey string) string {
+	key := fmt.Sprintf("%s.%d", postKey, s.Entry+1)
+	if s.Picture > 0 {
+		key += fmt.Sprintf(".picture-%d", s.Picture)
+	}
+	if s.Take > 0 {
+		key += fmt.Sprintf(".take-%d", s.Take+1)
+	}
+	return key
+}
+
+// Phase is how a chain stands.
+type Phase string
+
+const (
+	// PhaseScheduled waits for its time.
+	PhaseScheduled Phase = "scheduled"
+	// PhaseWaiting goes as soon as it can.
+	PhaseWaiting Phase = "waiting"
+	// PhaseSending has an attempt in flight.
+	PhaseSending Phase = "sending"
+	// PhaseChecking has a step that may have run, and the reconciler is finding out.
+	PhaseChecking Phase = "checking"
+	// PhaseInDoubt has a step that may have run, and a person must decide.
+	PhaseInDoubt Phase = "in-doubt"
+	// PhaseUnlinked has a step that is confirmed without the remote id that the next one must reply to.
+	PhaseUnlinked Phase = "unlinked"
+	// PhaseAsking has waited too long, or been overtaken by events, to go without the writer's word.
+	PhaseAsking Phase = "asking"
+	// PhaseTwin repeats another post, and is held.
+	PhaseTwin Phase = "twin"
+	// PhaseHeld was put on hold by a person.
+	PhaseHeld Phase = "held"
+	// PhaseAbandoned has a step that a person gave up. It may exist.
+	PhaseAbandoned Phase = "abandoned"
+	// PhasePublished has every step confirmed.
+	PhasePublished Phase = "published"
+	// PhaseRejected ended because the publisher refused a step.
+	PhaseRejected Phase = "rejected"
+	// PhaseWithdrawn ended because a person stopped it.
+	PhaseWithdrawn Phase = "withdrawn"
+)
+
+// NeedsPerson reports whether the chain goes no further by itself.
+func (p Phase) NeedsPerson() bool {
+	return slices.Contains([]Phase{PhaseInDoubt, PhaseUnlinked, PhaseAsking, PhaseTwin, PhaseHeld, PhaseAbandoned}, p)
+}
+
+// Over reports whether nothing more will be sent.
+func (p Phase) Over() bool { return p == PhasePublished || p == PhaseRejected || p == PhaseWithdrawn }
+
+// Move is what the service does next about a chain.
+type Move string
+
+const (
+	// MakeStep turns the step into an intent, in place of any that it has.
+	MakeStep Move = "make"
+	// ParkStep holds back a step whose date has grown old.
+	ParkStep Move = "park"
+	// RedateStep is MakeStep, once the destination can be reached.
+	RedateStep Move = "redate"
+	// EndChain gives the text that is left back as a draft.
+	EndChain Move = "end"
+)
+
+// Progress is a chain with its intents, at one time.
+type Progress struct {
+	Phase Phase
+	// Step is the one that the chain stands at, or the last.
+	Step int
+	// Intents has one place for each step, which is nil until it is made.
+	Intents []*Intent
+	Move    Move
+	// WakeAt is when time alone next changes this.
+	WakeAt time.Time
+	// SendBy is the last time at which the step may go without asking.
+	SendBy time.Time
+}
+
+// Current is the intent of the step that the chain stands at, or nil.
+func (p Progress) Current() *Intent { return p.Intents[p.Step] }
+
+// Version differs once anything has changed that a person's decision could rest on.
+func (p Progress) Version() string {
+	version := fmt.Sprintf("%s.%d", p.Phase, p.Step)
+	if current := p.Current(); current != nil {
+		version += fmt.Sprintf(".%d.%d", current.ID, current.Basis)
+	}
+	return version
+}
+
+// Untouched reports whether every step is known not to have run.
+func (p Progress) Untouched() bool {
+	return !slices.ContainsFunc(p.Intents, func(intent *Intent) bool {
+		return intent != nil && intent.State != Queued && intent.State != Cancelled && intent.State != Rejected
+	})
+}
+
+// Progress reads the chain's intents, and says how it stands and what to do next.
+func (c *Chain) Progress(ledger Ledger, now Moment) (Progress, error) {
+	progress := Progress{Phase: PhasePublished, Step: len(c.Steps) - 1, Intents: make([]*Intent, len(c.Steps))}
+	for n, step := range c.Steps {
+		if step.Intent != 0 {
+			var err error
+			if progress.Intents[n], err = ledger.Intent(step.Intent); err != nil {
+				return progress, err
+			}
+		}
+	}
+	for n, intent := range progress.Intents {
+		if intent == nil || intent.State != Confirmed || c.lacksID(progress.Intents, n) {
+			progress.Step = n
+			c.judge(&progress, now)
+			break
+		}
+	}
+	if c.Ended != "" {
+		progress.Phase, progress.Move, progress.WakeAt = c.Ended, "", time.Time{}
+	}
+	return progress, nil
+}
+
+// lacksID reports whether a step that is still to be made needs a remote id that this one does not have.
+func (c *Chain) lacksID(intents []*Intent, n int) bool {
+	intent := intents[n]
+	if intent.RemoteID != "" || c.Steps[n].Picture > 0 && intent.proven() {
+		return false
+	}
+	return slices.Contains(intents[n+1:], nil)
+}
+
+func (c *Chain) judge(p *Progress, now Moment) {
+	since := c.StartAt
+	if p.Step > 0 && p.Intents[p.Step-1].SettledAt.After(since) {
+		since = p.Intents[p.Step-1].SettledAt
+	}
+	p.SendBy = earliest(since.Add(Patience), c.NotAfter)
+	intent := p.Current()
+	switch {
+	case intent == nil, intent.State == Confirmed && c.Steps[p.Step].Picture > 0:
+		// An upload that a person confirmed has no id, and doing it again costs nothing.
+		c.judgeUnmade(p, now)
+	case intent.State == Queued:
+		c.judgeQueued(p, intent, now)
+	case intent.State == Rejected:
+		p.Phase, p.Move = PhaseRejected, EndChain
+	case intent.State == Cancelled:
+		p.Phase, p.Move = PhaseWithdrawn, EndChain
+	default:
+		p.Phase = map[State]Phase{
+			Sending: PhaseSending, Unknown: PhaseChecking, Review: PhaseInDoubt, Abandoned: PhaseAbandoned, Confirmed: PhaseUnlinked,
+		}[intent.State]
+	}
+}
+
+func (c *Chain) judgeUnmade(p *Progress, now Moment) {
+	// Proof of a step that the writer had given up must not restart the thread behind their back.
+	revived := p.Step > 0 && p.Intents[p.Step-1].everFlagged(Contradicted)
+	early := p.Step == 0 && now.Wall.Before(c.StartAt)
+	switch {
+	case c.Twin != nil && (c.Twin.Intent == 0 || early):
+		p.Phase = PhaseTwin
+	case early:
+		p.Phase, p.WakeAt = PhaseScheduled, c.StartAt
+	case !now.Wall.Before(p.SendBy), (revived || c.Restored) && c.Cleared <= p.Step:
+		p.Phase = PhaseAsking
+	default:
+		p.Phase, p.Move, p.WakeAt = PhaseWaiting, MakeStep, p.SendBy
+	}
+}
+
+func (c *Chain) judgeQueued(p *Progress, intent *Intent, now Moment) {
+	parked := intent.Held && c.Parked == intent.ID
+	switch {
+	case intent.Held && intent.Has(Twin):
+		p.Phase = PhaseTwin
+	case intent.Held && !parked:
+		p.Phase = PhaseHeld
+	case intent.pastNotAfter(now):
+		p.Phase = PhaseAsking
+	default:
+		p.Phase, p.WakeAt = PhaseWaiting, intent.NotAfter
+		if oldAt := intent.CreatedAt.Add(dateLife); parked {
+			p.Move, p.SendBy = RedateStep, intent.NotAfter
+		} else if c.dates(p.Step) && c.Parked != intent.ID && !intent.everFlagged(Twin) {
+			if p.WakeAt = earliest(p.WakeAt, oldAt); !now.Wall.Before(oldAt) {
+				p.Move = ParkStep
+			}
+		}
+	}
+}
+
+func (c *Chain) dates(step int) bool { return c.Dated && c.Steps[step].Picture == 0 }
+
+// Next is the step as MakeStep would make it.
+func (c *Chain) Next(p Progress) Step {
+	step := c.Steps[p.Step]
+	if step.Intent != 0 {
+		step.Take, step.Intent = step.Take+1, 0
+	}
+	return step
+}
+
+// Thread gives the posts that a step replies to. It is zero for the start of a thread.
+func (c *Chain) Thread(content Content, step int) Thread {
+	var thread Thread
+	if content.Follows.Destination == c.Destination {
+		thread = content.Follows
+	}
+	for _, earlier := range c.Steps[:step] {
+		if earlier.Picture > 0 {
+			continue
+		}
+		if thread.Parent = earlier.Intent; thread.Root == 0 {
+			thread.Destination, thread.Root = c.Destination, earlier.Intent
+		}
+	}
+	return thread
+}
+
+// Twins reports whether a new post that opens as this chain does should be held. One that has no key of
+// the writer's own has nothing else to stop a second run, so for it even a clean publication counts.
+func (c *Chain) Twins(p Progress, keyed bool, now Moment) bool {
+	if !p.Phase.Over() {
+		return true
+	}
+	for n, intent := range p.Intents {
+		mayExist := intent != nil && c.Steps[n].Picture == 0 && (intent.Doubted || intent.State == Confirmed && !keyed)
+		if mayExist && (!intent.State.Settled() || now.Wall.Sub(intent.SettledAt) < twinWindow) {
+			return true
+		}
+	}
+	return false
+}
