@@ -19,11 +19,10 @@ var (
 	keysBucket         = []byte("keys")         // destination, key, inverted id
 	fingerprintsBucket = []byte("fingerprints") // fingerprint, inverted id
 	remoteIDsBucket    = []byte("remote-ids")   // destination, remote id, inverted id
-	pilesBucket        = []byte("piles")        // pile, id: first send and lease end, while it is in doubt
-	dueBucket          = []byte("due")          // time, id
+	pilesBucket        = []byte("piles")        // pile, id: when it is due, first send and lease end, while it has a plan or is in doubt
 	countsBucket       = []byte("counts")
 
-	indexBuckets = [][]byte{keysBucket, fingerprintsBucket, remoteIDsBucket, pilesBucket, dueBucket, countsBucket}
+	indexBuckets = [][]byte{keysBucket, fingerprintsBucket, remoteIDsBucket, pilesBucket, countsBucket}
 )
 
 const (
@@ -60,8 +59,8 @@ func readTime(key []byte) time.Time {
 }
 
 // entries gives an intent's entry in each index, always in the same order, with a nil key where it has none.
-func entries(intent *queue.Intent) [5]entry {
-	all := [5]entry{{bucket: keysBucket}, {bucket: fingerprintsBucket}, {bucket: remoteIDsBucket}, {bucket: pilesBucket}, {bucket: dueBucket}}
+func entries(intent *queue.Intent) [4]entry {
+	all := [4]entry{{bucket: keysBucket}, {bucket: fingerprintsBucket}, {bucket: remoteIDsBucket}, {bucket: pilesBucket}}
 	if intent == nil {
 		return all
 	}
@@ -76,11 +75,11 @@ func entries(intent *queue.Intent) [5]entry {
 		all[2].key = slices.Concat(namePrefix(intent.Destination, intent.RemoteID), newestFirst)
 	}
 	all[3].key = slices.Concat([]byte{pileOf(intent).code()}, id)
-	if intent.State.Decidable() {
-		all[3].value = appendTime(appendTime(nil, intent.FirstSentAt), intent.Lease.EndsAt())
+	if due := intent.Plan.Due(); intent.State.Decidable() || !due.IsZero() {
+		all[3].value = appendTime(make([]byte, 0, 24), due)
 	}
-	if due := intent.Plan.Due(); !due.IsZero() {
-		all[4].key = slices.Concat(appendTime(nil, due), id)
+	if intent.State.Decidable() {
+		all[3].value = appendTime(appendTime(all[3].value, intent.FirstSentAt), intent.Lease.EndsAt())
 	}
 	return all
 }
@@ -100,6 +99,50 @@ func (t *Tx) index(before, after *queue.Intent) error {
 	t.count(before, -1)
 	t.count(after, 1)
 	return err
+}
+
+// rebuildChunk keeps a rebuild's transactions small: bbolt is slow to put many scattered keys in one.
+const rebuildChunk = 5000
+
+// rebuildIndexes makes every index anew from the intents, but for the search index, which is left to IndexSettled.
+// It takes many commits, so it is for a copy that is put to use only afterwards.
+func rebuildIndexes(db *bolt.DB) error {
+	err := db.Update(func(tx *bolt.Tx) (err error) {
+		for _, name := range slices.Concat(indexBuckets, searchBuckets) {
+			if tx.Bucket(name) != nil {
+				err = errors.Join(err, tx.DeleteBucket(name))
+			}
+		}
+		for _, name := range indexBuckets {
+			_, failure := tx.CreateBucket(name)
+			err = errors.Join(err, failure)
+		}
+		return err
+	})
+	for next := idKey(0); next != nil && err == nil; {
+		err = db.Update(func(tx *bolt.Tx) (err error) {
+			next, err = (&Tx{bolt: tx}).indexChunk(next)
+			return err
+		})
+	}
+	return err
+}
+
+// indexChunk returns the key at which the next chunk starts, and nil after the last.
+func (t *Tx) indexChunk(start []byte) ([]byte, error) {
+	cursor := t.bolt.Bucket(intentsBucket).Cursor()
+	key, sealed := cursor.Seek(start)
+	for done := 0; key != nil && done < rebuildChunk; done++ {
+		intent, _, err := unseal[*queue.Intent](intentsBucket, key, sealed)
+		if err == nil {
+			err = t.index(nil, intent)
+		}
+		if err != nil {
+			return nil, err
+		}
+		key, sealed = cursor.Next()
+	}
+	return bytes.Clone(key), t.flushCounts()
 }
 
 // listed loads the intents that an index lists under a prefix, one at a time and newest first.
@@ -129,6 +172,9 @@ func seekBefore(cursor *bolt.Cursor, bound []byte) []byte {
 // ByKey returns the newest intent with this key, or nil.
 func (t *Tx) ByKey(destination, key string) (*queue.Intent, error) {
 	for intent, err := range t.listed(keysBucket, namePrefix(destination, key)) {
+		if err == nil && (intent.Destination != destination || intent.Key != key) {
+			return nil, &DamagedError{Bucket: string(keysBucket), Key: namePrefix(destination, key)}
+		}
 		return intent, err
 	}
 	return nil, nil
@@ -149,12 +195,4 @@ func (t *Tx) ByRemoteID(destination, remoteID string) ([]*queue.Intent, error) {
 		holders = append(holders, intent)
 	}
 	return holders, nil
-}
-
-// NextDue is when the soonest plan needs attention, and zero if there is none.
-func (t *Tx) NextDue() time.Time {
-	if key, _ := t.bolt.Bucket(dueBucket).Cursor().First(); key != nil {
-		return readTime(key)
-	}
-	return time.Time{}
 }

@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"iter"
 	"math"
@@ -37,6 +39,9 @@ func pileOf(intent *queue.Intent) Pile {
 	return Pile{State: intent.State, Flagged: len(intent.Flags) > 0}
 }
 
+// atRest is the piles that grow without end, and that the search index is for.
+func (p Pile) atRest() bool { return p.State.Settled() && !p.Flagged }
+
 func (p Pile) code() byte {
 	code := byte(slices.Index(storedStates, p.State)) << 1
 	if p.Flagged {
@@ -46,45 +51,79 @@ func (p Pile) code() byte {
 }
 
 // IDs walks the intents of several piles in the order of their ids, starting past after; zero starts at either end.
-// It is for read transactions.
+// Newest first is for read transactions only.
 func (t *Tx) IDs(piles []Pile, after queue.ID, newestFirst bool) iter.Seq[queue.ID] {
-	type head struct {
-		cursor *bolt.Cursor
-		code   byte
-		key    []byte
-	}
-	if newestFirst && after == 0 {
-		after = math.MaxUint64
-	}
 	return func(yield func(queue.ID) bool) {
-		heads := make([]head, len(piles))
+		way := course{after: after, newestFirst: newestFirst}
+		walks := make([]walk, len(piles))
 		for n, pile := range piles {
-			each := head{cursor: t.bolt.Bucket(pilesBucket).Cursor(), code: pile.code()}
-			if newestFirst {
-				each.key = seekBefore(each.cursor, append([]byte{each.code}, idKey(after)...))
-			} else {
-				each.key, _ = each.cursor.Seek(append([]byte{each.code}, idKey(after+1)...))
-			}
-			heads[n] = each
+			walks[n] = t.walkPile(pile, way)
 		}
-		for {
-			heads = slices.DeleteFunc(heads, func(each head) bool { return each.key == nil || each.key[0] != each.code })
-			if len(heads) == 0 {
-				return
+		way.merge(walks, yield)
+	}
+}
+
+// course is where a walk starts and which way it goes. It leaves out the ids up to floor.
+type course struct {
+	after, floor queue.ID
+	newestFirst  bool
+}
+
+func (c course) precedes(a, b queue.ID) bool { return a != b && a > b == c.newestFirst }
+
+// walk gives the next id at each call, and zero at its end.
+type walk func() queue.ID
+
+func (t *Tx) walkPile(pile Pile, way course) walk {
+	return walkKeys(t.bolt.Bucket(pilesBucket), []byte{pile.code()}, way)
+}
+
+// walkKeys walks the keys that are a prefix and an id.
+func walkKeys(bucket *bolt.Bucket, prefix []byte, way course) walk {
+	var key []byte
+	cursor := bucket.Cursor()
+	step := cursor.Next
+	if way.newestFirst {
+		key, step = seekBefore(cursor, slices.Concat(prefix, idKey(cmp.Or(way.after, math.MaxUint64)))), cursor.Prev
+	} else if start := max(way.after, way.floor); start < math.MaxUint64 {
+		key, _ = cursor.Seek(slices.Concat(prefix, idKey(start+1)))
+	}
+	return func() queue.ID {
+		if key == nil || !bytes.HasPrefix(key, prefix) || trailingID(key) <= way.floor {
+			return 0
+		}
+		id := trailingID(key)
+		key, _ = step()
+		return id
+	}
+}
+
+// merge yields each id of the walks once, in order.
+func (c course) merge(walks []walk, yield func(queue.ID) bool) {
+	type head struct {
+		id   queue.ID
+		next walk
+	}
+	heads := make([]head, len(walks))
+	for n, next := range walks {
+		heads[n] = head{id: next(), next: next}
+	}
+	for {
+		if heads = slices.DeleteFunc(heads, func(each head) bool { return each.id == 0 }); len(heads) == 0 {
+			return
+		}
+		first := heads[0].id
+		for _, each := range heads {
+			if c.precedes(each.id, first) {
+				first = each.id
 			}
-			next := &heads[0]
-			for n := range heads {
-				if (trailingID(heads[n].key) > trailingID(next.key)) == newestFirst {
-					next = &heads[n]
-				}
-			}
-			if !yield(trailingID(next.key)) {
-				return
-			}
-			if newestFirst {
-				next.key, _ = next.cursor.Prev()
-			} else {
-				next.key, _ = next.cursor.Next()
+		}
+		if !yield(first) {
+			return
+		}
+		for n := range heads {
+			if heads[n].id == first {
+				heads[n].id = heads[n].next()
 			}
 		}
 	}
@@ -102,13 +141,32 @@ func (t *Tx) Doubts() iter.Seq[Doubt] {
 	return func(yield func(Doubt) bool) {
 		cursor := t.bolt.Bucket(pilesBucket).Cursor()
 		for _, pile := range Piles(queue.Unknown, queue.Review) {
-			for key, value := cursor.Seek([]byte{pile.code()}); key != nil && key[0] == pile.code(); key, value = cursor.Next() {
-				if len(value) == 16 && !yield(Doubt{ID: trailingID(key), FirstSentAt: readTime(value), LeaseEndsAt: readTime(value[8:])}) {
+			code := pile.code()
+			for key, value := cursor.Seek([]byte{code}); key != nil && key[0] == code; key, value = cursor.Next() {
+				if len(value) == 24 && !yield(Doubt{ID: trailingID(key), FirstSentAt: readTime(value[8:]), LeaseEndsAt: readTime(value[16:])}) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// NextDue is when the soonest plan needs attention, and zero if there is none.
+// An index by time would answer sooner, and would cost every commit several pages.
+func (t *Tx) NextDue() (next time.Time) {
+	cursor := t.bolt.Bucket(pilesBucket).Cursor()
+	for _, pile := range Piles(queue.Queued, queue.Sending, queue.Unknown, queue.Review, queue.Abandoned) {
+		code := pile.code()
+		for key, value := cursor.Seek([]byte{code}); key != nil && key[0] == code; key, value = cursor.Next() {
+			if len(value) < 8 {
+				continue
+			}
+			if due := readTime(value); !due.IsZero() && (next.IsZero() || due.Before(next)) {
+				next = due
+			}
+		}
+	}
+	return next
 }
 
 const (

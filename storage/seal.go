@@ -3,19 +3,22 @@ package storage
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"sync"
 )
 
 // bbolt checks none of its values, so each record is sealed:
 //
-//	CRC-32C of the key and all that follows | length of the JSON | JSON | raw bytes
+//	CRC-32C of the key and all that follows | length of the value | encoded value | raw bytes
 //
 // Covering the key catches a sound record that has ended up in the wrong place.
 const sealHeaderBytes = 8
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	scratch    = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+)
 
 // DamagedError is a record that does not match its checksum.
 type DamagedError struct {
@@ -32,15 +35,21 @@ func checksum(key, sealed []byte) uint32 {
 }
 
 func seal[T any](key []byte, value T, raw []byte) ([]byte, error) {
-	text, err := json.Marshal(value)
-	if err != nil {
+	text := scratch.Get().(*bytes.Buffer)
+	defer scratch.Put(text)
+	text.Reset()
+	if err := encode(text, value); err != nil {
 		return nil, err
 	}
+	return join(key, text.Bytes(), raw), nil
+}
+
+func join(key, text, raw []byte) []byte {
 	sealed := make([]byte, sealHeaderBytes, sealHeaderBytes+len(text)+len(raw))
 	binary.BigEndian.PutUint32(sealed[4:], uint32(len(text)))
 	sealed = append(append(sealed, text...), raw...)
 	binary.BigEndian.PutUint32(sealed, checksum(key, sealed))
-	return sealed, nil
+	return sealed
 }
 
 // split verifies a record. Its parts live only as long as the transaction.
@@ -56,7 +65,7 @@ func split(bucket, key, sealed []byte) (text, raw []byte, err error) {
 func unseal[T any](bucket, key, sealed []byte) (value T, raw []byte, err error) {
 	text, raw, err := split(bucket, key, sealed)
 	if err == nil {
-		err = json.Unmarshal(text, &value)
+		err = decode(text, &value)
 	}
 	return value, bytes.Clone(raw), err
 }

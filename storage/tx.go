@@ -10,8 +10,12 @@ import (
 	"github.com/indoubt/indoubt/queue"
 )
 
-// appendFill packs the pages of buckets that are only added to at their end.
-const appendFill = 0.95
+const (
+	// appendFill packs the pages of buckets that are only added to at their end.
+	appendFill = 0.95
+	// historyFill leaves some room in those that are added to near their end.
+	historyFill = 0.8
+)
 
 // Tx is a transaction. What it returns is the caller's own.
 type Tx struct {
@@ -105,6 +109,7 @@ func (t *Tx) Save(intent *queue.Intent) error {
 }
 
 func (t *Tx) save(before, intent *queue.Intent) error {
+	t.bolt.Bucket(historyBucket).FillPercent = historyFill
 	for _, event := range intent.TakeEvents() {
 		key := binary.BigEndian.AppendUint64(idKey(intent.ID), event.Version)
 		if t.bolt.Bucket(historyBucket).Get(key) != nil {
@@ -120,7 +125,7 @@ func (t *Tx) save(before, intent *queue.Intent) error {
 	if err := putSealed(t, intentsBucket, idKey(intent.ID), after, nil); err != nil {
 		return err
 	}
-	return t.index(before, after)
+	return errors.Join(t.index(before, after), t.noteLate(before, after))
 }
 
 // Request returns the exact write.
@@ -139,6 +144,7 @@ func (t *Tx) Request(id queue.ID) (queue.Request, error) {
 func (t *Tx) SaveAnswer(id queue.ID, answer queue.Answer) error {
 	body := answer.Body
 	answer.Body = nil
+	t.bolt.Bucket(answersBucket).FillPercent = historyFill
 	return putSealed(t, answersBucket, idKey(id), answer, body)
 }
 

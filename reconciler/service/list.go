@@ -1,22 +1,17 @@
 package service
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/storage"
 )
 
-const (
-	// scanChunk keeps a long search from holding one snapshot, which would make the file grow.
-	scanChunk = 2000
-	// hashPrefixMin keeps an order number from matching hashes by chance.
-	hashPrefixMin = 6
-)
+// scanChunk keeps a long search from holding one snapshot, which would make the file grow.
+const scanChunk = 2000
 
 // List returns one page of the intents that match.
 func (s *Service) List(ctx context.Context, query Query) (Page, error) {
@@ -41,7 +36,7 @@ func (s *Service) scan(ctx context.Context, query Query, each func(*storage.Tx, 
 	if err := query.validate(); err != nil {
 		return err
 	}
-	filter, words := query.Filter, strings.Fields(strings.ToLower(query.Search))
+	filter, search := query.Filter, query.search()
 	filter.IDs = nil
 	query.IDs = slices.Compact(slices.Sorted(slices.Values(query.IDs)))
 	for more := true; more; {
@@ -51,14 +46,15 @@ func (s *Service) scan(ctx context.Context, query Query, each func(*storage.Tx, 
 		more = false
 		err := s.view(func(tx *storage.Tx) error {
 			seen := 0
-			for id := range candidates(tx, query) {
+			for id := range candidates(tx, query, search) {
 				if seen++; seen > scanChunk {
 					more = true
 					return nil
 				}
 				query.After = id
-				intent, err := matching(tx, id, filter, words)
-				if err != nil {
+				intent, err := matching(tx, id, filter, search.Words)
+				// One damaged record must not hide the others. Status warns of it.
+				if _, damaged := errors.AsType[*storage.DamagedError](err); err != nil && !damaged {
 					return err
 				}
 				if intent != nil {
@@ -77,9 +73,9 @@ func (s *Service) scan(ctx context.Context, query Query, each func(*storage.Tx, 
 }
 
 // candidates needs the query's ids sorted.
-func candidates(tx *storage.Tx, query Query) iter.Seq[queue.ID] {
+func candidates(tx *storage.Tx, query Query, search storage.Search) iter.Seq[queue.ID] {
 	if len(query.IDs) == 0 {
-		return tx.IDs(query.piles(), query.After, query.NewestFirst)
+		return tx.Candidates(search, query.After, query.NewestFirst)
 	}
 	return func(yield func(queue.ID) bool) {
 		ids := slices.All(query.IDs)
@@ -101,34 +97,18 @@ func (f Filter) piles() []storage.Pile {
 		return f.View != "" && f.View != viewOf(pile.State, pile.Flagged) ||
 			len(f.States) > 0 && !slices.Contains(f.States, pile.State) ||
 			f.Flag != "" && !pile.Flagged ||
-			f.Reason != "" && pile.State != queue.Review
+			f.Reason != "" && pile.State != queue.Review ||
+			f.Cause != "" && pile.State.Settled() && !pile.Flagged && len(f.settlersOfCause(pile.State)) == 0
 	})
 }
 
 // matching returns the intent if it passes the filter and holds every word, and otherwise nil.
-func matching(tx *storage.Tx, id queue.ID, filter Filter, words []string) (*queue.Intent, error) {
+func matching(tx *storage.Tx, id queue.ID, filter Filter, words []storage.Word) (*queue.Intent, error) {
 	intent, err := tx.Intent(id)
 	if err != nil || !filter.Matches(present(intent)) {
 		return nil, err
 	}
-	if len(words) == 0 {
-		return intent, nil
-	}
-	texts := []string{intent.Key, intent.WireKey, intent.RemoteID, intent.Summary, intent.Path}
-	for _, record := range intent.Found {
-		texts = append(texts, record.ID)
-	}
-	fields := strings.ToLower(strings.Join(texts, "\n"))
-	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-		return strings.Contains(fields, word) || word == "#"+id.String() ||
-			len(word) >= hashPrefixMin && strings.HasPrefix(intent.BodySHA256, word)
-	})
-	if len(words) == 0 {
-		return intent, nil
-	}
-	request, err := tx.Request(id)
-	body := bytes.ToLower(request.Body)
-	if err != nil || slices.ContainsFunc(words, func(word string) bool { return !bytes.Contains(body, []byte(word)) }) {
+	if holds, err := tx.Holds(intent, words); !holds || err != nil {
 		return nil, err
 	}
 	return intent, nil

@@ -1,0 +1,243 @@
+package storage
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// Both buckets are made on first use. Without them a search reads everything, and is as right.
+var (
+	// searchBucket is volume, shard: terms. Its sequence is the last id that the index answers for.
+	searchBucket = []byte("search")
+	// lateBucket is id: a stamp. It lists the intents up to that id which the index does not know as they are now.
+	lateBucket = []byte("search-late")
+
+	searchBuckets = [][]byte{searchBucket, lateBucket}
+)
+
+// gapsPerRead is about how many gaps can be decoded in the time that it takes to read one intent.
+const gapsPerRead = 2000
+
+// Search narrows some piles. Every field that is set must match.
+type Search struct {
+	Piles              []Pile
+	Words              []Word
+	Destination, Owner string
+	SettledBy          queue.Settler
+	Evidence           queue.Grade
+	// Since and Until bound the time of the first send, or of registration where there was none.
+	Since, Until time.Time
+}
+
+// Candidates is IDs, less most of the settled intents that cannot match. Its caller must test each.
+// It is for read transactions.
+func (t *Tx) Candidates(search Search, after queue.ID, newestFirst bool) iter.Seq[queue.ID] {
+	indexed, demands := t.indexedThrough(), search.demands()
+	if indexed == 0 || len(demands) == 0 && !search.timed() || !slices.ContainsFunc(search.Piles, Pile.atRest) {
+		return t.IDs(search.Piles, after, newestFirst)
+	}
+	return func(yield func(queue.ID) bool) {
+		way := course{after: after, newestFirst: newestFirst}
+		finder := &finder{search: search, demands: append(demands, search.stateDemands()...), way: way}
+		walks := []walk{t.walkIndex(finder), walkKeys(t.bolt.Bucket(lateBucket), nil, way)}
+		for _, pile := range search.Piles {
+			if way.floor = 0; pile.atRest() {
+				way.floor = indexed
+			}
+			walks = append(walks, t.walkPile(pile, way))
+		}
+		way.merge(walks, yield)
+	}
+}
+
+func (t *Tx) indexedThrough() queue.ID {
+	if bucket := t.bolt.Bucket(searchBucket); bucket != nil {
+		return queue.ID(bucket.Sequence())
+	}
+	return 0
+}
+
+func (s Search) timed() bool { return !s.Since.IsZero() || !s.Until.IsZero() }
+
+// demand is met by an intent that has all the terms of any one of its options, or that has its id.
+type demand struct {
+	options [][]term
+	id      queue.ID
+}
+
+func (s Search) demands() []demand {
+	var demands []demand
+	for _, word := range s.Words {
+		var tokens []term
+		eachToken([]byte(word.text), func(token []byte) { tokens = append(tokens, termOf(tokenTerm, token)) })
+		if word.anywhere || len(tokens) == 0 {
+			continue
+		}
+		wanted := demand{options: [][]term{tokens, {termOf(unreadTerm, nil)}}}
+		if len(word.text) >= hashPrefixMin && strings.Trim(word.text, "0123456789abcdef") == "" {
+			wanted.options = append(wanted.options, []term{termOf(hashTerm, []byte(word.text[:hashPrefixMin]))})
+		}
+		if id, err := strconv.ParseUint(word.text[1:], 10, 64); word.text[0] == '#' && err == nil {
+			wanted.id = queue.ID(id)
+		}
+		demands = append(demands, wanted)
+	}
+	for _, field := range fieldTerms(s.Destination, s.Owner, s.SettledBy, s.Evidence) {
+		demands = append(demands, demand{options: [][]term{{field}}})
+	}
+	return demands
+}
+
+func fieldTerms(destination, owner string, settledBy queue.Settler, evidence queue.Grade) []term {
+	var terms []term
+	for kind, value := range [...]string{destinationTerm: destination, ownerTerm: owner, settlerTerm: string(settledBy), evidenceTerm: string(evidence)} {
+		if value != "" {
+			terms = append(terms, termOf(uint32(kind), []byte(value)))
+		}
+	}
+	return terms
+}
+
+// stateDemands is empty where every state at rest will do.
+func (s Search) stateDemands() []demand {
+	var wanted demand
+	for _, pile := range s.Piles {
+		if pile.atRest() {
+			wanted.options = append(wanted.options, []term{termOf(stateTerm, []byte(pile.State))})
+		}
+	}
+	if len(wanted.options) == len(restingPiles) {
+		return nil
+	}
+	return []demand{wanted}
+}
+
+// finder answers one search, a volume at a time.
+type finder struct {
+	search  Search
+	demands []demand
+	way     course
+	found   places
+}
+
+// lookup is a demand with the gaps of its terms in one volume, the shortest first, for the options that can be met.
+type lookup struct {
+	options [][][]byte
+	// place is that of the demand's id, and negative if it is not in this volume.
+	place int
+	// size is about how many places meet it.
+	size int
+}
+
+func (v volume) lookUp(wanted demand) lookup {
+	found := lookup{place: -1}
+	if wanted.id != 0 && wanted.id>>volumeBits == v.number {
+		found.place, found.size = int(wanted.id%volumeSize), 1
+	}
+	for _, terms := range wanted.options {
+		var lists [][]byte
+		// What tells one name from the next tends to come last in it.
+		for _, each := range slices.Backward(terms) {
+			gaps := v.gapsOf(each)
+			if len(gaps) == 0 {
+				break
+			}
+			lists = append(lists, gaps)
+		}
+		if len(lists) == len(terms) {
+			slices.SortFunc(lists, func(a, b []byte) int { return cmp.Compare(len(a), len(b)) })
+			found.options, found.size = append(found.options, lists), found.size+len(lists[0])
+		}
+	}
+	return found
+}
+
+// places leaves out the lists that would take longer to decode than the intents that they could rule out take to read.
+func (l lookup) places() *places {
+	var all places
+	if l.place >= 0 {
+		all[l.place/64] = 1 << (l.place % 64)
+	}
+	for _, lists := range l.options {
+		var option places
+		option.addGaps(lists[0])
+		count := len(lists[0])
+		for _, gaps := range lists[1:] {
+			if len(gaps) < count*gapsPerRead {
+				var other places
+				other.addGaps(gaps)
+				count = option.keep(&other)
+			}
+		}
+		for zone := range all {
+			all[zone] |= option[zone]
+		}
+	}
+	return &all
+}
+
+// find sets found to a volume's candidates, or returns false if it has none.
+func (f *finder) find(v volume) bool {
+	lookups := make([]lookup, len(f.demands))
+	for n, wanted := range f.demands {
+		if lookups[n] = v.lookUp(wanted); lookups[n].size == 0 {
+			return false
+		}
+	}
+	slices.SortFunc(lookups, func(a, b lookup) int { return cmp.Compare(a.size, b.size) })
+	if !f.search.timed() {
+		for zone := range f.found {
+			f.found[zone] = math.MaxUint64
+		}
+	} else if !v.between(f.search.Since, f.search.Until, &f.found) {
+		return false
+	}
+	count := volumeSize
+	for _, each := range lookups {
+		if each.size < count*gapsPerRead {
+			count = f.found.keep(each.places())
+		}
+	}
+	return count > 0
+}
+
+func (t *Tx) walkIndex(f *finder) walk {
+	bucket, piles, through := t.bolt.Bucket(searchBucket), t.bolt.Bucket(pilesBucket), t.indexedThrough()
+	last, number, step := int(through>>volumeBits), int(f.way.after>>volumeBits), 1
+	firstZone := 0
+	if f.way.newestFirst {
+		number, step, firstZone = int(min(through, cmp.Or(f.way.after, through))>>volumeBits), -1, zones-1
+	}
+	number -= step
+	zone := -1
+	return func() queue.ID {
+		for {
+			switch {
+			case zone < 0 || zone == zones:
+				if number += step; number < 0 || number > last {
+					return 0
+				}
+				if f.find(volume{bucket: bucket, number: queue.ID(number)}) {
+					zone = firstZone
+				}
+			case f.found[zone] == 0:
+				zone += step
+			default:
+				id := queue.ID(number<<volumeBits | f.found.take(zone, f.way.newestFirst))
+				// A zone, or a damaged shard, also stands for ids that no intent has.
+				if (f.way.after == 0 || f.way.precedes(f.way.after, id)) && slices.ContainsFunc(f.search.Piles, func(pile Pile) bool {
+					return pile.atRest() && hasKey(piles, append([]byte{pile.code()}, idKey(id)...))
+				}) {
+					return id
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,253 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+const (
+	// recentIntents is how many of the newest are left out of the index. A search reads them, and so finds any part of a word.
+	recentIntents = 1000
+	// IndexBatch is how many intents are best indexed at once, since each batch rewrites much of a volume.
+	IndexBatch = 8192
+	// postingsMax bounds a batch's memory.
+	postingsMax = 1 << 20
+	// shardsPerCommit keeps the index from holding up the writes that share its commits.
+	shardsPerCommit = 512
+	// A longer text is read by every search. Of a body that is not text, only the start is indexed, where a form has its fields.
+	textIndexedMax   = 256 << 10
+	binaryIndexedMax = 4 << 10
+)
+
+var restingPiles = slices.DeleteFunc(Piles(storedStates...), func(pile Pile) bool { return !pile.atRest() })
+
+func hasKey(bucket *bolt.Bucket, key []byte) bool {
+	found, _ := bucket.Cursor().Seek(key)
+	return bytes.Equal(found, key)
+}
+
+// Rests reports whether the change leaves an intent settled and without a flag, and so is work for IndexSettled.
+func (c Change) Rests() bool { return pileOf(c.After).atRest() }
+
+func whenOf(intent *queue.Intent) time.Time {
+	if intent.FirstSentAt.IsZero() {
+		return intent.CreatedAt
+	}
+	return intent.FirstSentAt
+}
+
+// labelsOf gives an intent's terms that are not tokens.
+func labelsOf(intent *queue.Intent) []term {
+	return append(fieldTerms(intent.Destination, intent.Owner, intent.SettledBy, intent.Evidence),
+		termOf(stateTerm, []byte(intent.State)),
+		termOf(hashTerm, []byte(intent.BodySHA256[:min(len(intent.BodySHA256), hashPrefixMin)])))
+}
+
+// noteLate lists an intent that has come to rest, or changed at rest, after the index passed its id.
+func (t *Tx) noteLate(before, after *queue.Intent) error {
+	if !pileOf(after).atRest() || after.ID > t.indexedThrough() {
+		return nil
+	}
+	if before != nil && pileOf(before).atRest() && whenOf(before).Equal(whenOf(after)) &&
+		slices.Equal(labelsOf(before), labelsOf(after)) && bytes.Equal(namesOf(before), namesOf(after)) {
+		return nil
+	}
+	return t.markLate(after.ID)
+}
+
+func (t *Tx) markLate(id queue.ID) error {
+	stamp, err := t.bolt.Bucket(lateBucket).NextSequence()
+	return errors.Join(err, t.put(lateBucket, idKey(id), idKey(queue.ID(stamp))))
+}
+
+// Unindexed counts the settled intents that every search must read, though they are not among the newest.
+// It stops at IndexBatch.
+func (t *Tx) Unindexed() int {
+	late := t.lateCount()
+	return late + len(t.ripe(IndexBatch-late))
+}
+
+func (t *Tx) lateCount() (count int) {
+	if late := t.bolt.Bucket(lateBucket); late != nil {
+		for next := walkKeys(late, nil, course{}); count < IndexBatch && next() != 0; {
+			count++
+		}
+	}
+	return count
+}
+
+// ripe gives the first intents at rest that the index has not come to.
+func (t *Tx) ripe(limit int) (ids []queue.ID) {
+	newest := queue.ID(t.bolt.Bucket(intentsBucket).Sequence())
+	for id := range t.IDs(restingPiles, t.indexedThrough(), false) {
+		if id+recentIntents > newest || len(ids) == limit {
+			break
+		}
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+// IndexSettled adds one batch of settled intents to the search index, and returns how many it took.
+// The reading is done beside the writer, and a search is right between any two of its commits.
+func (s *Store) IndexSettled() (int, error) {
+	if err := s.Update((*Tx).enlist); err != nil {
+		return 0, err
+	}
+	var work batch
+	if err := s.View(work.gather); err != nil || len(work.members) == 0 {
+		return 0, err
+	}
+	work.postings = sortPostings(work.postings)
+	for rest := work.postings; len(rest) > 0; {
+		count := leading(rest, func(each posting) uint16 { return each.term().shard() / shardsPerCommit })
+		if err := s.Update(func(tx *Tx) error { return tx.addPostings(work.volume, rest[:count]) }); err != nil {
+			return 0, err
+		}
+		rest = rest[count:]
+	}
+	return len(work.members), s.Update(work.finish)
+}
+
+// enlist makes the index answer for more ids, by listing their intents as late.
+func (t *Tx) enlist() error {
+	ids := t.ripe(IndexBatch - t.lateCount())
+	if len(ids) == 0 {
+		return nil
+	}
+	t.writes++
+	for _, name := range searchBuckets {
+		if _, err := t.bolt.CreateBucketIfNotExists(name); err != nil {
+			return err
+		}
+	}
+	for _, id := range ids {
+		if err := t.markLate(id); err != nil {
+			return err
+		}
+	}
+	return t.bolt.Bucket(searchBucket).SetSequence(uint64(ids[len(ids)-1]))
+}
+
+// batch is some late intents of one volume.
+type batch struct {
+	volume   queue.ID
+	members  []member
+	postings []posting
+}
+
+type member struct {
+	id queue.ID
+	// stamp tells whether the intent has changed since it was read.
+	stamp []byte
+	when  time.Time
+}
+
+func (b *batch) gather(t *Tx) error {
+	late := t.bolt.Bucket(lateBucket)
+	if late == nil {
+		return nil
+	}
+	cursor := late.Cursor()
+	for key, stamp := cursor.First(); key != nil && len(b.members) < IndexBatch && len(b.postings) < postingsMax; key, stamp = cursor.Next() {
+		id := trailingID(key)
+		if len(b.members) > 0 && id>>volumeBits != b.volume {
+			break
+		}
+		intent, err := t.Intent(id)
+		var body []byte
+		if err == nil {
+			body, err = t.body(id)
+		}
+		// A damaged intent stays late, where a search reports it, and does not hold up the others.
+		if err == nil {
+			b.volume, b.members = id>>volumeBits, append(b.members, member{id: id, stamp: bytes.Clone(stamp), when: whenOf(intent)})
+			b.add(intent, body)
+		}
+	}
+	return nil
+}
+
+func (b *batch) add(intent *queue.Intent, body []byte) {
+	terms := labelsOf(intent)
+	if bytes.IndexByte(body, 0) >= 0 {
+		body = body[:min(len(body), binaryIndexedMax)]
+	}
+	if len(body) > textIndexedMax {
+		body, terms = nil, append(terms, termOf(unreadTerm, nil))
+	}
+	for _, each := range terms {
+		b.postings = append(b.postings, postingOf(each, intent.ID))
+	}
+	post := func(token []byte) { b.postings = append(b.postings, postingOf(termOf(tokenTerm, token), intent.ID)) }
+	for _, text := range [][]byte{namesOf(intent), body} {
+		eachReading(text, func(reading []byte) {
+			eachToken(reading, func(token []byte) {
+				post(token)
+				eachPart(token, post)
+			})
+		})
+	}
+}
+
+// sortPostings is a radix sort by term, which keeps the order of places. It is several times as fast as slices.Sort.
+func sortPostings(postings []posting) []posting {
+	const digitBits, digits = 11, 1 << 11
+	sorted := make([]posting, len(postings))
+	for shift := volumeBits; shift < volumeBits+32; shift += digitBits {
+		var starts [digits + 1]int
+		for _, each := range postings {
+			starts[each>>shift%digits+1]++
+		}
+		for digit := range digits {
+			starts[digit+1] += starts[digit]
+		}
+		for _, each := range postings {
+			sorted[starts[each>>shift%digits]] = each
+			starts[each>>shift%digits]++
+		}
+		postings, sorted = sorted, postings
+	}
+	return postings
+}
+
+func (t *Tx) addPostings(number queue.ID, postings []posting) error {
+	v := volume{bucket: t.bolt.Bucket(searchBucket), number: number}
+	for len(postings) > 0 {
+		shard, count := postings[0].term().shard(), leading(postings, func(each posting) uint16 { return each.term().shard() })
+		if content, sound := v.read(shard); sound {
+			t.writes++
+			if err := v.write(shard, withPostings(content, postings[:count])); err != nil {
+				return err
+			}
+		}
+		postings = postings[count:]
+	}
+	return nil
+}
+
+// finish records the times, and takes the intents off the late list unless they have changed again.
+func (b *batch) finish(t *Tx) (err error) {
+	v := volume{bucket: t.bolt.Bucket(searchBucket), number: b.volume}
+	old, sound := v.read(zonesShard)
+	table := make([]byte, zones*zoneBytes)
+	copy(table, old)
+	for _, each := range b.members {
+		widenZone(table, each.id, each.when)
+		if key := idKey(each.id); bytes.Equal(t.bolt.Bucket(lateBucket).Get(key), each.stamp) {
+			err = cmp.Or(err, t.delete(lateBucket, key))
+		}
+	}
+	if err != nil || !sound {
+		return err
+	}
+	t.writes++
+	return v.write(zonesShard, table)
+}
