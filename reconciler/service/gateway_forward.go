@@ -174,16 +174,20 @@ func (c *call) look() error {
 
 // withdraw makes sure, before the caller is told anything, that nothing more is sent on its account.
 func (c *call) withdraw() error {
-	// While it is settled or in flight nobody is asking. Otherwise another caller may have asked unseen, and left.
-	if c.intent == nil || c.intent.State.Settled() || c.intent.State == queue.Sending && c.intent.Attempts() == c.awaited {
+	if c.intent != nil && c.intent.State.Settled() {
 		return nil
 	}
-	_, err := c.reconciler.Change(c.intent.Destination, c.intent.ID, func(intent *queue.Intent, _ queue.Terms, _ queue.Moment) error {
-		if c.party.nobodyAsks() {
-			intent.Withdraw()
+	// The last to leave withdraws for all, even one that was refused and never asked.
+	_, err := c.reconciler.Transact(c.party.name.destination, func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
+		intent, err := tx.ByKey(c.party.name.destination, c.party.name.key)
+		if err != nil || intent == nil || intent.AskedUntil.IsZero() || !c.party.nobodyAsks() {
+			return nil, err
 		}
-		return nil
+		return queue.Apply(tx, intent.ID, terms, now, func(intent *queue.Intent) error { intent.Withdraw(); return nil })
 	})
+	if c.intent == nil {
+		return err
+	}
 	if err == nil {
 		return c.look()
 	}

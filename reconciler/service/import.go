@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
@@ -50,11 +51,7 @@ func (m *importer) run(ctx context.Context, file io.Reader) (err error) {
 			return err
 		}
 	}
-	for _, each := range m.registry.all() {
-		if current, _ := m.refresh(each.name); current != nil && current.err == nil {
-			m.places = append(m.places, current)
-		}
-	}
+	m.places = slices.DeleteFunc(m.Service.places(), func(each *place) bool { return each.err != nil })
 	if m.spool, err = transfer.NewSpool(m.Service.options.Home); err != nil {
 		return err
 	}

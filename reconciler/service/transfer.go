@@ -106,8 +106,9 @@ type ImportProgress struct {
 
 // ImportReport is what an import did, or what a dry run would do.
 type ImportReport struct {
-	DryRun bool   `json:"dry_run"`
-	Format Format `json:"format"`
+	DryRun bool `json:"dry_run"`
+	// Format is empty if the file could not be opened as any.
+	Format Format `json:"format,omitempty"`
 	// Columns holds the file's own column names. HAR and curl have none.
 	Columns []string `json:"columns"`
 	// Mapping gives the column from which each field was read.
