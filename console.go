@@ -15,7 +15,6 @@ import (
 	"github.com/indoubt/indoubt/assets"
 	"github.com/indoubt/indoubt/ui"
 	"github.com/indoubt/indoubt/ui/desktop"
-	_ "github.com/indoubt/indoubt/ui/locale" // Keeps Fyne's start-up quiet under C.UTF-8.
 )
 
 // Fyne reads this file only from beside the executable, where go install does not put it.
@@ -38,13 +37,17 @@ func runConsole(ctx context.Context, options consoleOptions) (goOnInBackground b
 	if err := toml.Unmarshal(appFile, &file); err != nil {
 		return false, fmt.Errorf("read the embedded FyneApp.toml: %w", err)
 	}
-	app.SetMetadata(fyne.AppMetadata{
-		ID: file.Details.ID, Name: file.Details.Name, Version: cmp.Or(options.Version, file.Details.Version),
+	about := fyne.AppMetadata{
+		Name: file.Details.Name, Version: cmp.Or(options.Version, file.Details.Version),
 		Icon: fyne.NewStaticResource("icon.png", assets.Icon), Migrations: file.Migrations,
-	})
+	}
 	desktop.IndexFonts(options.Home)
-	// Given an id here, Fyne would make a folder for preferences that the window does not use.
-	return ui.Run(ctx, app.NewWithID(""), ui.Options{
+	// Given its id before it starts, Fyne would write a preferences file outside the home.
+	app.SetMetadata(about)
+	application := app.NewWithID("")
+	about.ID = file.Details.ID
+	app.SetMetadata(about)
+	return ui.Run(ctx, application, ui.Options{
 		Home: options.Home, Connect: options.Connect, Hosting: options.Hosting, Banner: options.Banner, OpenDemo: options.OpenDemo,
 	}), nil
 }

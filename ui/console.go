@@ -15,6 +15,7 @@ import (
 
 	"github.com/indoubt/indoubt/reconciler/service"
 	"github.com/indoubt/indoubt/ui/display"
+	_ "github.com/indoubt/indoubt/ui/locale" // Keeps Fyne's start-up quiet under C.UTF-8.
 	"github.com/indoubt/indoubt/ui/look"
 )
 

@@ -57,6 +57,9 @@ func (card *destinationCard) build(destination service.Destination) []fyne.Canva
 	card.c.detail.tools.Refresh()
 	health := healthMarks[destination.Health]
 	parts := []fyne.CanvasObject{look.Column(6, look.Line("Destination", look.Small), look.Lines(destination.Name, look.Title, 2), look.Flow(6, health.chip()))}
+	if destination.Health == service.Paused {
+		destination.Trouble = "a person paused it, so nothing is sent until it is resumed"
+	}
 	if destination.Trouble != "" {
 		parts = append(parts, look.Callout(health.ink, display.Sentence(string(destination.Trouble))))
 	}

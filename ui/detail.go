@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -42,7 +43,10 @@ type detailPane struct {
 	err            error
 	body           bodyPreview
 	tab            int
-	countdown      *countdown
+	tabBar         *look.Box
+	// toTabs means that a key chose the tab, so its page is scrolled into view once it is there.
+	toTabs    bool
+	countdown *countdown
 }
 
 func newDetailPane(c *console) *detailPane {
@@ -98,7 +102,9 @@ func (d *detailPane) redraw() {
 	default:
 		d.want(0)
 		d.setTools()
-		d.draw("", "nothing", func() []fyne.CanvasObject { return nil })
+		d.draw("", "nothing", func() []fyne.CanvasObject {
+			return []fyne.CanvasObject{look.Grow(), look.Line("A write's story and evidence appear here.", look.Small.Aligned(fyne.TextAlignCenter)), look.Grow()}
+		})
 	}
 }
 
@@ -180,17 +186,14 @@ func (d *detailPane) possible(target target) (fixed, possible []queue.Action) {
 func (d *detailPane) showMenu() {
 	target := d.c.target()
 	_, possible := d.possible(target)
-	items := []*fyne.MenuItem{look.MenuItem("I am on this", d.c.claim)}
+	items := []look.MenuItem{{Label: "I am on this", Key: "M", Action: d.c.claim}}
 	if !target.many && d.shown != nil && d.shown.Checkable {
-		items = append(items, look.MenuItem("Check now", d.c.checkNow))
+		items = append(items, look.MenuItem{Label: "Check now", Key: "V", Action: d.c.checkNow})
 	}
 	for _, action := range possible {
-		if !slices.Contains(d.offered, fyne.CanvasObject(d.buttons[action])) {
-			items = append(items, look.MenuItem(verbs[action].label+"…", func() { d.c.act(action) }))
+		if verb := verbs[action]; !slices.Contains(d.offered, fyne.CanvasObject(d.buttons[action])) {
+			items = append(items, look.MenuItem{Label: verb.label + "…", Key: strings.ToUpper(verb.key), Action: func() { d.c.act(action) }})
 		}
-	}
-	for _, item := range items {
-		item.Disabled = d.c.ops == nil
 	}
 	look.ShowMenu(d.more, items...)
 }
@@ -208,10 +211,16 @@ func (d *detailPane) showIntent(row service.Intent) {
 	description := fmt.Sprint(detail.Version, detail.Story, detail.Choices, lastCheck(detail).At, d.tab, d.body.id, d.body.read, d.err)
 	d.draw("Intent "+row.ID.String(), description, func() []fyne.CanvasObject { return d.buildIntent(detail) })
 	d.countdown.set(leaseOf(detail.Intent, time.Now()))
+	if d.toTabs && d.shown != nil {
+		if d.scroll.To(d.tabBar); d.tab == evidenceTab {
+			d.scroll.ToTop()
+		}
+		d.toTabs = d.tab == requestTab && detail.HasBody && !d.body.read
+	}
 }
 
 func (d *detailPane) nextTab() {
-	d.tab = (d.tab + 1) % len(tabs)
+	d.tab, d.toTabs = (d.tab+1)%len(tabs), true
 	d.redraw()
 }
 

@@ -63,7 +63,8 @@ func (d *detailPane) buildIntent(detail service.Detail) []fyne.CanvasObject {
 		return parts
 	}
 	page := []func(service.Detail) *look.Box{d.evidence, d.request, timeline}[d.tab](detail)
-	return append(parts, story(detail), consequences(detail), d.tabBar(), page)
+	d.tabBar = d.buildTabs()
+	return append(parts, story(detail), consequences(detail), d.tabBar, page)
 }
 
 // story is made visible as a whole, since it quotes a publisher's ids and errors.
@@ -100,7 +101,7 @@ func nameWidth(detail service.Detail) float32 {
 	return 82
 }
 
-func (d *detailPane) tabBar() *look.Box {
+func (d *detailPane) buildTabs() *look.Box {
 	bar := look.Row(4)
 	for n, name := range tabs {
 		style, underline := look.Body.In(look.Muted), look.Column(0).Tall(2)

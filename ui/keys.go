@@ -31,7 +31,7 @@ func once(label string, run func(), keys ...string) command {
 }
 
 func (c *console) sections() []section {
-	return []section{{"Move", c.moveCommands()}, {"Decide", c.decideCommands()}, {"Find and select", c.findCommands()}, {"More", []command{
+	return []section{{"Move", c.moveCommands()}, {"Find and select", c.findCommands()}, {"Decide", c.decideCommands()}, {"More", []command{
 		once("Bulk actions and their results", c.showBulks, "b"),
 		once("Copy the key", c.detail.copyKey, "y", "Ctrl+C"),
 		once("New write", c.newWrite, "Ctrl+N"),
@@ -144,9 +144,9 @@ func (c *console) nextDestination() {
 var keycaps = strings.NewReplacer("Down", "↓", "Up", "↑", "Left", "←", "Right", "→", "Next", "PgDn", "Prior", "PgUp", "Return", "Enter", "Escape", "Esc", " ", "Space")
 
 func (c *console) showKeys() {
-	columns := []*look.Box{look.Column(3).Growing(), look.Column(3).Growing()}
+	columns := []*look.Box{look.Column(3).Growing(), look.Column(3).Growing(), look.Column(3).Growing()}
 	for n, section := range c.sections() {
-		column := columns[n%2].Add(look.Row(0, look.Heading(section.title)).Tall(24))
+		column := columns[max(0, n-1)].Add(look.Row(0, look.Heading(section.title)).Tall(28))
 		for _, command := range section.commands {
 			line := look.Row(4, look.Grow(look.Line(command.label, look.Body)))
 			for _, key := range command.keys {
@@ -158,10 +158,10 @@ func (c *console) showKeys() {
 			column.Add(line)
 		}
 	}
-	dialog := look.NewDialog("Keys", 780)
-	columns[0].Add(look.Column(0).Tall(8), look.Paragraph("A decision acts on the selection, or else on the write or the group under the cursor. "+
+	dialog := look.NewDialog("Keys", 940)
+	columns[2].Add(look.Column(0).Tall(8), look.Paragraph("A decision acts on the selection, or else on the write or the group under the cursor. "+
 		"In a dialog, Enter presses the last button and Escape backs out.", look.Small))
-	dialog.SetBody(look.Row(36, columns[0], columns[1]).AtTop())
+	dialog.SetBody(look.Row(28, columns[0], columns[1], columns[2]).AtTop())
 	dialog.SetButtons(dialog.Dismiss("Close"))
 	dialog.Open(nil)
 }

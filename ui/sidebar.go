@@ -52,16 +52,17 @@ func newSidebar(c *console) *sidebar {
 
 func (s *sidebar) showMenu() {
 	c := s.c
-	scheme := func(label, value string) *fyne.MenuItem {
-		item := look.MenuItem(label, func() { c.setScheme(value) })
-		item.Checked = c.settings.Scheme == value
-		return item
+	scheme := func(label, value string) look.MenuItem {
+		return look.MenuItem{Label: label, Ticked: c.settings.Scheme == value, Action: func() { c.setScheme(value) }}
 	}
 	look.ShowMenu(s.more,
-		look.MenuItem("Import…", func() { c.importFile("") }), look.MenuItem("Export this list…", c.export),
-		look.MenuItem("Bulk actions…", c.showBulks), look.MenuItem("Add a destination…", func() { c.editDestination(nil) }),
-		fyne.NewMenuItemSeparator(), scheme("Light or dark as the desktop is", ""), scheme("Light", "light"), scheme("Dark", "dark"),
-		fyne.NewMenuItemSeparator(), look.MenuItem("Keys", c.showKeys), look.MenuItem("Close the window", c.quit))
+		look.MenuItem{Label: "Import…", Key: "Ctrl+I", Action: func() { c.importFile("") }},
+		look.MenuItem{Label: "Export this list…", Key: "Ctrl+E", Action: c.export},
+		look.MenuItem{Label: "Bulk actions…", Key: "B", Action: c.showBulks},
+		look.MenuItem{Label: "Add a destination…", Key: "+", Action: func() { c.editDestination(nil) }},
+		look.MenuItem{}, scheme("As the desktop", ""), scheme("Light", "light"), scheme("Dark", "dark"), look.MenuItem{},
+		look.MenuItem{Label: "Keys", Key: "?", Action: c.showKeys},
+		look.MenuItem{Label: "Close the window", Key: "Ctrl+Q", Action: c.quit})
 }
 
 func badge(count int) string {

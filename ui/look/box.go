@@ -28,7 +28,7 @@ func heightOf(object fyne.CanvasObject, width float32) float32 {
 	if ours, ok := object.(sized); ok {
 		return ours.heightFor(width)
 	}
-	return object.MinSize().Height
+	return -floor(-object.MinSize().Height)
 }
 
 type direction int
@@ -235,6 +235,12 @@ func (r *boxRenderer) Layout(size fyne.Size) {
 		r.surface.FillColor, r.surface.CornerRadius, r.surface.StrokeWidth = b.fill.Color(), b.round, 0
 		if b.edge != 0 {
 			r.surface.StrokeColor, r.surface.StrokeWidth = b.edge.Color(), 1
+		}
+		if b.fill == 0 {
+			// Fyne blends an edge with the fill's hue even where the fill is clear, and clear is black.
+			faint := b.edge.rgba()
+			faint.A = 1
+			r.surface.FillColor = faint
 		}
 		r.surface.Resize(size)
 		r.objects = append([]fyne.CanvasObject{r.surface}, children...)

@@ -5,9 +5,6 @@ package look
 import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
-	"fyne.io/fyne/v2/widget"
-
-	"github.com/indoubt/indoubt/queue"
 )
 
 // Tile is a row that can be clicked. It is no stop for the Tab key, so whatever it does needs a key of its own.
@@ -232,63 +229,4 @@ func NewCheck(label string, onChange func()) *Check {
 	c.leading = true
 	c.WithIcon(Unticked)
 	return c
-}
-
-// Option is one of a Select's values, and the words for it.
-type Option[T comparable] struct {
-	Value T
-	Label string
-}
-
-// Select is a choice among a few values.
-type Select[T comparable] struct {
-	*Button
-	Value   T
-	options []Option[T]
-}
-
-// NewSelect makes a select. Its Button is what goes in a box. onChange may be nil.
-func NewSelect[T comparable](options []Option[T], value T, onChange func(T)) *Select[T] {
-	s := &Select[T]{options: options}
-	s.Button = NewButton("", Plain, func() {
-		items := make([]*fyne.MenuItem, len(options))
-		for n, option := range options {
-			items[n] = MenuItem(option.Label, func() {
-				if s.Choose(option.Value); onChange != nil {
-					onChange(option.Value)
-				}
-			})
-			items[n].Checked = option.Value == s.Value
-		}
-		ShowMenu(s.Button, items...)
-	})
-	s.trailer = Down
-	s.Choose(value)
-	return s
-}
-
-// Choose sets the value, without calling onChange.
-func (s *Select[T]) Choose(value T) {
-	s.Value = value
-	for _, option := range s.options {
-		if option.Value == value {
-			s.Relabel(option.Label, Plain)
-		}
-	}
-}
-
-// MenuItem makes an item whose label is shown as data.
-func MenuItem(label string, action func()) *fyne.MenuItem {
-	const labelCharsMax = 60
-	return fyne.NewMenuItem(queue.Visible(queue.Shorten(label, labelCharsMax)), action)
-}
-
-// ShowMenu drops a menu from a control.
-func ShowMenu(from fyne.CanvasObject, items ...*fyne.MenuItem) {
-	if len(items) == 0 {
-		return
-	}
-	menu := widget.NewPopUpMenu(fyne.NewMenu("", items...), stage.window.Canvas())
-	menu.Resize(menu.MinSize().Max(fyne.NewSize(from.Size().Width, 0)))
-	menu.ShowAtPosition(fyne.CurrentApp().Driver().AbsolutePositionForObject(from).AddXY(0, from.Size().Height+2))
 }

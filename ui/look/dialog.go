@@ -80,8 +80,7 @@ func (d *Dialog) Dismiss(label string) *Button { return NewButton(label, Plain, 
 
 // Open shows the dialog, and gives a control the keyboard unless it is nil.
 func (d *Dialog) Open(focus fyne.Focusable) {
-	surface := stage.window.Canvas()
-	surface.Unfocus()
+	surface := stage.release()
 	stage.dialogs = append(stage.dialogs, d)
 	surface.Overlays().Add(d)
 	d.Resize(surface.Size())
@@ -100,8 +99,7 @@ func (d *Dialog) Close() {
 	for stage.Top() != d {
 		stage.Top().Close()
 	}
-	surface := stage.window.Canvas()
-	surface.Unfocus() // Or an entry's cursor goes on blinking, unseen.
+	surface := stage.release()
 	stage.dialogs = stage.dialogs[:len(stage.dialogs)-1]
 	surface.Overlays().Remove(d)
 	if d.OnClose != nil {

@@ -37,6 +37,9 @@ func (s *Scroll) heightFor(width float32) float32 { return s.content.heightFor(w
 // ToTop goes back to the start.
 func (s *Scroll) ToTop() { s.to(0) }
 
+// To scrolls as far as it can towards one of its content's own children.
+func (s *Scroll) To(child fyne.CanvasObject) { s.to(child.Position().Y - s.content.padY/2) }
+
 // Page moves by most of a screen, down for 1 and up for -1.
 func (s *Scroll) Page(direction int) {
 	s.to(s.view.Offset.Y + float32(direction)*floor(s.Size().Height*0.8))

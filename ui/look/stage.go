@@ -23,6 +23,7 @@ type Stage struct {
 	window  fyne.Window
 	onKey   func(Key)
 	dialogs []*Dialog
+	menu    *menu
 	// pressed is the key that has gone down and has not been typed yet. A repeat has no such event before it.
 	pressed   fyne.KeyName
 	isPressed bool
@@ -88,6 +89,8 @@ func (s *Stage) shortcut(shortcut fyne.Shortcut) {
 func (s *Stage) route(key Key) {
 	switch top := s.Top(); {
 	case key.Name == "":
+	case s.menu != nil:
+		s.menu.key(key)
 	case top != nil:
 		top.key(key)
 	case key.Name == string(fyne.KeyEscape) && s.window.Canvas().Focused() != nil:
@@ -95,6 +98,15 @@ func (s *Stage) route(key Key) {
 	default:
 		s.onKey(key)
 	}
+}
+
+// release takes the keyboard from the menu and the control that have it, or an entry's cursor would go on blinking unseen.
+func (s *Stage) release() fyne.Canvas {
+	if s.menu != nil {
+		s.menu.close()
+	}
+	s.window.Canvas().Unfocus()
+	return s.window.Canvas()
 }
 
 // Top is the dialog that has the keyboard, or nil.

@@ -160,7 +160,7 @@ func (t *Text) wrap(rest string, width float32) {
 			t.lines = append(t.lines, strings.TrimRight(rest[:cut], " ")+"…")
 			return
 		}
-		if space := strings.LastIndexByte(rest[:cut+1], ' '); space > 0 && !t.style.Mono {
+		if space := strings.LastIndexByte(rest[:cut+1], ' '); space > 0 && (!t.style.Mono || space > cut/2) {
 			t.lines, rest = append(t.lines, rest[:space]), rest[space+1:]
 		} else {
 			t.lines, rest = append(t.lines, rest[:cut]), rest[cut:]
