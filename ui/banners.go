@@ -16,10 +16,10 @@ import (
 
 // banners are the strips across the top: the demo's count, a service that is away, and a store that cannot be written.
 type banners struct {
-	c                   *console
-	box                 *look.Box
-	demo, away, trouble string
-	demoText            *look.Text
+	c                            *console
+	box                          *look.Box
+	demo, away, trouble, warning string
+	demoText                     *look.Text
 }
 
 func newBanners(c *console) *banners {
@@ -27,10 +27,10 @@ func newBanners(c *console) *banners {
 }
 
 func (b *banners) show(demo, away string) {
-	trouble := string(b.c.status.Trouble)
+	trouble, warning := string(b.c.status.Trouble), strings.Join(b.c.status.Warnings, "; ")
 	b.demoText.Set(demo)
-	same := (demo == "") == (b.demo == "") && away == b.away && trouble == b.trouble
-	if b.demo, b.away, b.trouble = demo, away, trouble; same {
+	same := (demo == "") == (b.demo == "") && away == b.away && trouble == b.trouble && warning == b.warning
+	if b.demo, b.away, b.trouble, b.warning = demo, away, trouble, warning; same {
 		return
 	}
 	var strips []fyne.CanvasObject
@@ -46,6 +46,8 @@ func (b *banners) show(demo, away string) {
 		add(look.Danger, look.Alarm, "Not connected", look.Lines(display.Sentence(away)+" Reconnecting; until then nothing can be decided.", look.Body, 3))
 	case trouble != "":
 		add(look.Danger, look.Alarm, "Nothing is being sent", look.Lines(display.Sentence(trouble), look.Body, 3))
+	case warning != "":
+		add(look.Warn, look.Attention, "Warning", look.Lines(display.Sentence(warning), look.Body, 2))
 	}
 	b.box.Set(strips...)
 	b.c.frame.Refresh()

@@ -29,7 +29,7 @@ type desk struct {
 func openDesk(t *testing.T, w *world) *desk {
 	ctx, cancel := context.WithCancel(context.Background())
 	d := &desk{t: t, work: make(chan func())}
-	connect := func(ctx context.Context) (service.Operations, error) { return host.Caller{Home: w.home}.Attach(ctx) }
+	connect := func(ctx context.Context) (service.Operations, error) { return host.Attach(ctx, w.home) }
 	d.console = newConsole(ctx, test.NewTempApp(t), Options{Home: w.home, Connect: connect}, func(work func()) {
 		select {
 		case d.work <- work:

@@ -182,7 +182,7 @@ func (c *console) export() {
 		name := map[bool]string{false: "intents.", true: "history."}[options.History] + string(options.Format)
 		dialog.Close()
 		c.saveAs("Save the export", name, func(ctx context.Context, ops service.Operations, file io.Writer) error {
-			_, err := transfers(ops).Export(ctx, file, options)
+			_, err := ops.Export(ctx, file, options)
 			return err
 		})
 	}))

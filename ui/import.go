@@ -3,7 +3,6 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,13 +17,6 @@ import (
 	"github.com/indoubt/indoubt/ui/display"
 	"github.com/indoubt/indoubt/ui/look"
 )
-
-type transferer interface {
-	Import(ctx context.Context, file io.Reader, options service.ImportOptions, progress func(service.ImportProgress)) (service.ImportReport, error)
-	Export(ctx context.Context, to io.Writer, options service.ExportOptions) (int, error)
-}
-
-func transfers(ops service.Operations) transferer { return ops.(transferer) }
 
 // source is a file, or else pasted text.
 type source struct{ path, text string }
@@ -146,7 +138,7 @@ func (d *importDialog) preview() {
 	d.run(options, func(report service.ImportReport, err error) {
 		d.previewed, d.report = options, report
 		if d.show(); err != nil {
-			d.Tell(look.Danger, explain(err))
+			d.Tell(look.Danger, fieldNames.Replace(explain(err)))
 		}
 	})
 }
@@ -182,7 +174,7 @@ func (d *importDialog) run(options service.ImportOptions, done func(service.Impo
 			return service.ImportReport{}, err
 		}
 		defer file.Close()
-		return transfers(ops).Import(ctx, file, options, func(progress service.ImportProgress) {
+		return ops.Import(ctx, file, options, func(progress service.ImportProgress) {
 			part := float32(progress.Bytes) / float32(max(size, 1))
 			if progress.Total > 0 {
 				part = float32(progress.Rows) / float32(progress.Total)
@@ -198,82 +190,4 @@ func (d *importDialog) run(options service.ImportOptions, done func(service.Impo
 			done(report, err)
 		}
 	})
-}
-
-func (d *importDialog) show() {
-	report := d.report
-	chips := look.Flow(6, look.Chip(display.Number(report.New)+" new", look.Good, look.Plus))
-	for _, each := range []struct {
-		count int
-		mark
-	}{{report.Known, mark{"known already", look.Done, look.Muted}}, {report.Ignored, mark{"not in doubt", look.Struck, look.Muted}}, {report.Bad, mark{"bad", look.Alarm, look.Danger}}} {
-		if each.count > 0 {
-			chips.Add(look.Chip(display.Number(each.count)+" "+each.label, each.ink, each.shape))
-		}
-	}
-	body := []fyne.CanvasObject{d.progress, chips}
-	if report.Bad > 0 {
-		body = append(body, badRows(report), d.skipBad.Button)
-	}
-	if sample := report.Sample; len(sample) > 0 {
-		body = append(body, newTable(func(n int) tableLine { return sampleLine(sample[n]) }).holding(len(sample), 4))
-	}
-	for _, note := range report.Notes {
-		body = append(body, look.Lines(display.Sentence(note), look.Small, 3))
-	}
-	if len(report.Columns) > 0 {
-		body = append(body, titled("Columns", d.columns()))
-	}
-	d.SetBody(append(body, titled("Where a row does not say", look.Flow(10, narrow(
-		look.Field("Destination", d.destination.Button), look.Field("Path", d.path), look.Field("Time sent", d.sentAt),
-		look.Field("Time zone", d.zone), look.Field("Dates such as 01/02/2024", d.dateOrder.Button), look.Field("Encoding", d.encoding))...)), d.firstTry.Button)...)
-	d.dressButton()
-	d.SetTitle("Import " + shorten(d.from.name(), 60))
-}
-
-func narrow(fields ...*look.Box) (sized []fyne.CanvasObject) {
-	for _, field := range fields {
-		sized = append(sized, field.Wide(195))
-	}
-	return sized
-}
-
-func sampleLine(row service.ImportRow) tableLine {
-	line := tableLine{mark: mark{"new", look.Plus, look.Good}, lead: fmt.Sprintf("line %d", row.Line)}
-	if row.Known {
-		line.mark = mark{"known", look.Done, look.Muted}
-	}
-	line.text = fmt.Sprintf("%s · %s %s · %s", row.Destination, row.Method, row.Path, cmp.Or(row.Key, "no key"))
-	line.aside = display.Moment(row.SentAt.Time) + " · " + cmp.Or(string(row.Body), "no body")
-	return line
-}
-
-func badRows(report service.ImportReport) *look.Box {
-	const shownMax = 5
-	box := look.Column(3)
-	for _, row := range report.BadRows[:min(len(report.BadRows), shownMax)] {
-		box.Add(look.Fact(fmt.Sprintf("Line %d", row.Line), look.Grow(look.Lines(display.Sentence(row.Cause), look.Body, 3))))
-	}
-	if more := report.Bad - shownMax; more > 0 {
-		box.Add(look.Fact("", look.Line("And "+display.Count(more, "more bad row")+".", look.Small)))
-	}
-	return box.Padded(10, 8).Filled(look.DangerWash).Rounded()
-}
-
-func (d *importDialog) columns() *look.Box {
-	const columnsMax = 40
-	options := []look.Option[string]{{Label: "—"}}
-	for _, column := range d.report.Columns[:min(len(d.report.Columns), columnsMax)] {
-		options = append(options, look.Option[string]{Value: column, Label: column})
-	}
-	var fields []*look.Box
-	for _, field := range service.Fields() {
-		choice := look.NewSelect(options, d.report.Mapping[field], func(column string) {
-			look.Focus(nil)
-			d.mapping[field] = column
-			d.preview()
-		})
-		fields = append(fields, look.Field(string(field), choice.Button))
-	}
-	return look.Flow(10, narrow(fields...)...)
 }

@@ -1,0 +1,167 @@
+//go:build !headless
+
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/sandbox"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/triage"
+)
+
+// sendMany makes writes that all meet one fault.
+func (w *world) sendMany(destination string, count int, fault sandbox.Fault) {
+	w.publishers[destination].FailWhen(func(sandbox.Request) sandbox.Fault { return fault })
+	defer w.publishers[destination].FailWhen(nil)
+	var ids []queue.ID
+	for range count {
+		ids = append(ids, w.submit(destination, text(fmt.Sprint("order ", w.written+1))).ID)
+	}
+	for _, id := range ids {
+		must(w.ops().Wait(w.t.Context(), service.Wait{ID: id}))
+	}
+}
+
+func (w *world) abandon(id queue.ID) {
+	must(w.ops().Decide(w.t.Context(), id, queue.Decision{Action: queue.Abandon, Note: "by a colleague"}))
+}
+
+func (d *desk) awaitCount(count int) {
+	d.t.Helper()
+	d.await(fmt.Sprint(count, " rows"), func() bool { return d.list.model.Count() == count && d.list.model.Unplaced() == 0 && !d.list.feed.busy })
+}
+
+func TestLiveChangesKeepCursorSelectionAndScroll(t *testing.T) {
+	w := newWorld(t, blind, leased)
+	w.sendMany(blind, 40, sandbox.LoseAnswer)
+	d := openDesk(t, w)
+	d.press("Right", "Next", "Next", "Next", "x", "j", "x")
+	onScreen := func() float32 {
+		n, _ := d.list.model.Find(triage.Spot{ID: 25})
+		return d.list.rows.Top(n) - d.list.rows.Offset()
+	}
+	before := onScreen()
+
+	w.sendMany(leased, 2, sandbox.LoseAnswer)
+	for _, id := range []queue.ID{1, 2, 3} {
+		w.abandon(id)
+	}
+	d.awaitCount(39)
+	cursor, _ := d.list.model.Cursor()
+	if selected := idsOf(d.list.model.Selection()); cursor.Spot().ID != 25 || !slices.Equal(selected, []queue.ID{24, 25}) || onScreen() != before {
+		t.Errorf("the cursor is on %+v at %v (it was at %v), and %v are selected", cursor.Spot(), onScreen(), before, selected)
+	}
+}
+
+func TestNoRowMovesUnderThePointer(t *testing.T) {
+	w := newWorld(t, blind, leased)
+	w.sendMany(blind, 4, sandbox.LoseAnswer)
+	d := openDesk(t, w)
+	d.list.rows.OnPointer(true)
+	w.abandon(2)
+	w.sendMany(leased, 1, sandbox.LoseAnswer)
+	d.await("both changes", func() bool { return d.list.model.Unplaced() == 2 })
+	d.awaitText("now abandoned")
+
+	d.list.press(3, 200, 0)
+	if cursor, _ := d.list.model.Cursor(); cursor.Spot().ID != 3 {
+		t.Errorf("a click on the third write landed on %+v", cursor.Spot())
+	}
+	d.click("Show changes")
+	if got := idsOf(d.list.model.Intents()); !slices.Equal(got, []queue.ID{5, 1, 3, 4}) {
+		t.Errorf("the list holds %v", got)
+	}
+}
+
+func TestSearchFollowsChangesAndAllMeansWhatWasShown(t *testing.T) {
+	w := newWorld(t, blind)
+	body := func(n int, customer string) string { return fmt.Sprintf(`{"text":"mail %d","to":%q}`, n, customer) }
+	w.send(blind, body(1, "alpha"), sandbox.LoseAnswer)
+	w.send(blind, body(2, "beta"), sandbox.LoseAnswer)
+	d := openDesk(t, w)
+	d.write("/alpha")
+	d.press("Return")
+	d.awaitCount(1)
+	w.send(blind, body(3, "beta"), sandbox.LoseAnswer)
+	w.send(blind, body(4, "alpha"), sandbox.LoseAnswer)
+	d.awaitCount(2)
+
+	d.shortcut("Ctrl+A")
+	d.press("a")
+	d.write("sent by hand")
+	d.awaitDialog("Abandon 2 writes")
+	w.send(blind, body(5, "alpha"), sandbox.LoseAnswer)
+	d.awaitCount(3)
+	d.press("Return")
+	d.awaitDialog("Bulk abandon 1: done")
+	abandoned := func() []queue.ID {
+		return idsOf(must(w.ops().List(t.Context(), service.Query{Filter: service.Filter{States: []queue.State{queue.Abandoned}}})).Intents)
+	}
+	if !slices.Equal(abandoned(), []queue.ID{1, 4}) {
+		t.Fatalf("%v were abandoned", abandoned())
+	}
+
+	d.press("Return", "u")
+	d.awaitDialog("Reopen 2 writes")
+	d.press("Return")
+	d.awaitDialog("Bulk reopen 2: done")
+	if len(abandoned()) != 0 {
+		t.Errorf("after undo %v are abandoned", abandoned())
+	}
+}
+
+func TestABulkRetryCanBeTriedOnAFewAndCancelled(t *testing.T) {
+	w := newWorld(t, leased)
+	w.sendMany(leased, 10, sandbox.LoseRequest)
+	d := openDesk(t, w)
+	d.press("Home", "r")
+	d.awaitDialog("Retry 10 writes")
+	d.click("Wait for me after the first few")
+	d.press("Return")
+	d.awaitDialog("Bulk retry 1: paused")
+	d.click("Cancel the rest")
+	d.awaitDialog("Bulk retry 1: cancelled")
+	d.awaitText("3 of 10 done, 7 untouched")
+	w.wantTally(leased, 13, 3)
+
+	d.press("Return", "b")
+	d.awaitText("Retry: 3 of 10 done")
+	d.press("Return")
+	d.awaitText("order 4")
+}
+
+func TestABulkRetrySaysWhyItStopped(t *testing.T) {
+	w := newWorld(t, leased)
+	w.sendMany(leased, 6, sandbox.LoseRequest)
+	w.publishers[leased].FailWhen(func(sandbox.Request) sandbox.Fault { return sandbox.Status(502) })
+	d := openDesk(t, w)
+	d.press("Home", "r")
+	d.awaitDialog("Retry 6 writes")
+	d.press("Return")
+	d.awaitDialog("Bulk retry 1: stopped")
+	if shown := d.text(); !strings.Contains(shown, "It stopped by itself") || !strings.Contains(shown, "502") {
+		t.Errorf("the dialog shows:\n%s", shown)
+	}
+}
+
+func TestTheHistoryIsReadAPageAtATime(t *testing.T) {
+	const settled = pageSize + 50
+	w := newWorld(t, blind)
+	w.sendMany(blind, settled, sandbox.OK)
+	d := openDesk(t, w)
+	d.press("4")
+	d.awaitCount(pageSize)
+	d.awaitText(fmt.Sprint("order ", settled))
+
+	d.shortcut("Ctrl+A")
+	d.shortcut("Ctrl+A")
+	d.press("n")
+	d.awaitDialog(fmt.Sprintf("Note %d writes", settled))
+	d.press("Escape", "Escape", "End")
+	d.awaitCount(settled)
+}
