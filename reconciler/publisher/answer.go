@@ -85,7 +85,7 @@ func (p *Publisher) acceptance(write write, read reading, answer response) queue
 	outcome.Meaning, outcome.RemoteID, outcome.Link = queue.Accepted, p.remoteID(id), p.link(rules.Link, values)
 	outcome.Recalled = read.means == destination.Duplicate || strings.EqualFold(answer.Header.Get(rules.ReplayHeader), "true")
 	if standing := rules.Key.First(answer.message); standing != "" && standing != values.Names["key"] {
-		outcome.Recalled = true
+		outcome.Recalled, outcome.Foreign = true, true
 		outcome.Detail += ": another write stands in its place, " + p.redactor.line(standing)
 	} else if outcome.Recalled {
 		outcome.Detail += ", marked as a replay"

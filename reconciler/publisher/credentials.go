@@ -24,13 +24,20 @@ import (
 	"github.com/indoubt/indoubt/reconciler/publisher/nostr"
 )
 
-// credentials are a secret and what is known of its owner. They do not change.
+// refusedPause keeps a bad secret from being tried over and over, for which servers lock accounts.
+const refusedPause = 5 * time.Minute
+
+// credentials are a secret and what is known of its owner.
 type credentials struct {
 	secret  string
 	account string
+	// named means that the account is stated or shown, and so may outlast this secret.
+	named bool
 	// author is who the publisher's records show as their maker, where that is known.
 	author  string
 	session *session
+	// refused is set once the publisher has turned a write away for this secret.
+	refused atomic.Bool
 	signer  *nostr.Signer
 }
 
@@ -54,11 +61,29 @@ func (e *refusedLogin) Error() string { return e.text }
 
 // Account names whoever the secret belongs to.
 func (p *Publisher) Account(ctx context.Context) (string, error) {
-	who, err := p.credentials(ctx)
+	who, err := p.writer(ctx)
 	if err != nil {
 		return "", err
 	}
 	return who.account, nil
+}
+
+// writer gives credentials that are not known to be refused. The reconciler waits for a refused account to
+// change, which a named one need not do with its secret; so such a secret counts as unreadable until it is replaced.
+func (p *Publisher) writer(ctx context.Context) (*credentials, error) {
+	who, err := p.credentials(ctx)
+	if err == nil && who.refused.Load() {
+		return nil, &CredentialsError{errors.New("the publisher refused the credentials; set the secret again")}
+	}
+	return who, err
+}
+
+// forgetRefusals lets a person's own test ask the publisher again.
+func (p *Publisher) forgetRefusals(ctx context.Context) {
+	if p.login.turn.take(ctx) == nil {
+		p.login.failure = nil
+		p.login.turn.give()
+	}
 }
 
 func (p *Publisher) readSecret(ctx context.Context) (string, error) {
@@ -103,7 +128,9 @@ func (p *Publisher) credentials(ctx context.Context) (*credentials, error) {
 	}
 	if err = p.redactor.error(err); ctx.Err() == nil {
 		p.login.failure, p.login.failedSecret, p.login.retryAt = err, secret, time.Now()
-		if refused, ok := errors.AsType[*refusedLogin](err); ok {
+		if _, ok := errors.AsType[*CredentialsError](err); ok {
+			p.login.retryAt = time.Now().Add(refusedPause)
+		} else if refused, ok := errors.AsType[*refusedLogin](err); ok {
 			p.login.retryAt = time.Now().Add(refused.signal.RetryAfter)
 		}
 	}
@@ -141,7 +168,7 @@ func (p *Publisher) identify(ctx context.Context, secret string, earlier *creden
 		return nil, err
 	}
 	who.account, who.author = cmp.Or(auth.Account, p.redactor.text(who.account)), cmp.Or(auth.Author, who.author)
-	if who.account == "" {
+	if who.named = who.account != "" && auth.Type != destination.AuthNone && auth.Type != destination.AuthNostr; who.account == "" {
 		who.account, err = hashAccount(auth.User, secret, p.options.Salt)
 	}
 	return who, err

@@ -116,6 +116,7 @@ func (p *Publisher) Read(ctx context.Context, request queue.Request) (*queue.Ans
 
 // Test makes a harmless request with the credentials, and says in a sentence how it went.
 func (p *Publisher) Test(ctx context.Context) (ok bool, message string) {
+	p.forgetRefusals(ctx)
 	ok, message = p.test(ctx)
 	return ok, p.redactor.line(message)
 }

@@ -13,7 +13,7 @@ import (
 
 // Connect reads the secret and opens a connection.
 func (p *Publisher) Connect(ctx context.Context) (Connection, error) {
-	who, err := p.credentials(ctx)
+	who, err := p.writer(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,9 +71,13 @@ func (c *httpConnection) Send(ctx context.Context, intent *queue.Intent, request
 	}
 	reply := p.judge(write, intent.Doubted, responseOf(raw))
 	c.clean = !raw.Cut && (reply.Outcome.Meaning == queue.Accepted || reply.Outcome.Meaning == queue.Refused)
-	if reply.Signal.Unauthorized && c.who.session != nil {
+	switch {
+	case reply.Signal.Unauthorized && c.who.session != nil:
 		// Only the session has ended. If the password is bad too, the next login will say so.
 		c.who.session.ended.Store(true)
+		reply.Signal.Unauthorized = false
+	case reply.Signal.Unauthorized && c.who.named:
+		c.who.refused.Store(true)
 		reply.Signal.Unauthorized = false
 	}
 	return reply

@@ -12,9 +12,6 @@ import (
 	"time"
 )
 
-// wrongPasswordPause keeps a bad password from using up the few logins that a server allows in a day.
-const wrongPasswordPause = 5 * time.Minute
-
 // session is an ATProto login. It is kept in memory only.
 type session struct {
 	DID     string `json:"did"`
@@ -42,11 +39,7 @@ func (p *Publisher) openSession(ctx context.Context, password string, earlier *c
 	if err != nil {
 		return nil, err
 	}
-	opened, err := p.askSession(ctx, "createSession", http.Header{"Content-Type": {"application/json"}}, body)
-	if refused, ok := errors.AsType[*refusedLogin](err); ok && refused.signal.Unauthorized {
-		refused.signal.RetryAfter = wrongPasswordPause
-	}
-	return opened, err
+	return p.askSession(ctx, "createSession", http.Header{"Content-Type": {"application/json"}}, body)
 }
 
 func (p *Publisher) askSession(ctx context.Context, method string, header http.Header, body []byte) (*session, error) {

@@ -1,0 +1,227 @@
+//go:build interop
+
+package interop
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/interop/servers"
+	"github.com/indoubt/indoubt/reconciler/publisher/nostr"
+	"github.com/indoubt/indoubt/reconciler/sandbox/faultproxy"
+	"github.com/indoubt/indoubt/reconciler/service"
+)
+
+// One server runs at a time, with the contract and then whatever is peculiar to it.
+func TestContractOnRealServers(t *testing.T) {
+	binary := servers.Binary(t)
+	for name, run := range map[string]func(t *testing.T, binary string){
+		"ietf on express-idempotency": onExpress, "stripe on stripe-stateful-mock": onStripeMock, "gitea on Gitea": onGitea,
+		"s3 on SeaweedFS": onSeaweed, "bluesky on the reference PDS": onPDS, "nostr on nostr-relay": onRelay,
+	} {
+		t.Run(name, func(t *testing.T) { run(t, binary) })
+	}
+}
+
+func story(t *testing.T, name string, of subject, extra settings, run func(b *bench)) {
+	t.Run(name, func(t *testing.T) { run(newBench(t, "", of, extra)) })
+}
+
+func probeFinds(t *testing.T, of subject, path string, verdict service.ProbeVerdict, records int) {
+	story(t, "probe", of, nil, func(b *bench) {
+		if result := b.probe(service.ProbeOrder{Path: path}, verdict); len(result.Records) != records {
+			b.Errorf("the probe says that it left %v; want %d records", result.Records, records)
+		}
+	})
+}
+
+// wrongSecretPauses shows that a refused secret is no verdict, and that the right one is enough to go on.
+func wrongSecretPauses(t *testing.T, of subject, wrong string) {
+	right := of.secret
+	of.secret = wrong
+	story(t, "a wrong secret", of, nil, func(b *bench) {
+		id := b.send("paused")
+		b.untilHealth(service.NeedsCredentials)
+		if state := b.detail(id).State; state != queue.Queued {
+			b.Fatalf("the intent is %s", state)
+		}
+		b.setSecret(right)
+		b.reaches(id, queue.Confirmed)
+		b.ran("paused", 1)
+	})
+}
+
+func onExpress(t *testing.T, binary string) {
+	server := servers.StartExpress(t)
+	of := subject{
+		url: server.URL, settings: settings{"profile": "ietf", "key.window": "1h", "answer.id": "$.id"}, leased: true,
+		write: writeOf("/notes", `{"text": "%[1]s"}`), effects: notesHolding(server.Notes),
+	}
+	holdToContract(t, binary, of)
+	probeFinds(t, of, "/notes", service.Honoured, 1)
+}
+
+func onStripeMock(t *testing.T, binary string) {
+	server := servers.StartStripeMock(t)
+	of := subject{
+		url: server.URL, secret: server.Secret, settings: settings{"profile": "stripe"}, leased: true, checks: true,
+		write: writeOf("/v1/charges", "amount=1250&currency=usd&source=tok_visa&description=%[1]s"),
+		effects: func(t *testing.T, word string) int {
+			return countOf(server.Descriptions(t, "charges"), func(description string) bool { return description == word })
+		},
+	}
+	holdToContract(t, binary, of)
+	probeFinds(t, of, "", service.Honoured, 1)
+	wrongSecretPauses(t, of, "not-a-stripe-key")
+	story(t, "a stored 500 is replayed once", of, nil, func(b *bench) {
+		b.reaches(b.submit("broken", service.Write{Path: "/v1/charges", Body: []byte("amount=500&currency=usd&source=tok_500")}), queue.Review)
+		b.wrote(2)
+	})
+	story(t, "a declined card is rejected", of, nil, func(b *bench) {
+		b.reaches(b.submit("declined", service.Write{Path: "/v1/charges", Body: []byte("amount=500&currency=usd&source=tok_chargeDeclined")}), queue.Rejected)
+	})
+}
+
+func onGitea(t *testing.T, binary string) {
+	server := servers.StartGitea(t)
+	of := subject{
+		url: server.URL, secret: server.Secret, settings: settings{"profile": "gitea"}, proves: true, checks: true,
+		write: writeOf(server.Repository+"/issues", `{"title": " %[1]s ", "body": "It <broke> & stayed broken.\r\n"}`),
+		effects: func(t *testing.T, word string) int {
+			return countOf(server.List(t, "/issues"), func(issue servers.Issue) bool { return issue.Title == word })
+		},
+	}
+	holdToContract(t, binary, of)
+	probeFinds(t, of, server.Repository+"/issues", service.Ignored, 3)
+	wrongSecretPauses(t, of, strings.Repeat("0", 40))
+	story(t, "a comment, by a path that repeats the API's root", of, nil, func(b *bench) {
+		issue := server.Call(b, http.MethodPost, server.Repository+"/issues", `{"title": "to comment on"}`)
+		b.proxy.Fail(faultproxy.LoseAnswer)
+		b.reaches(b.submit("c", service.Write{Path: fmt.Sprintf("/api/v1%s/issues/%d/comments", server.Repository, issue.Number), Body: []byte(`{"body": "Me too"}`)}), queue.Confirmed)
+		if comments := server.List(b, "/issues/comments"); len(comments) != 1 {
+			b.Errorf("comments: %v", comments)
+		}
+	})
+	story(t, "a title that Gitea cuts", of, nil, func(b *bench) {
+		b.proxy.Fail(faultproxy.LoseAnswer)
+		b.reaches(b.send(strings.Repeat("long ", 60)+"title"), queue.Confirmed)
+	})
+	// Gitea's links name its own address, so this one goes there directly, and the caller does the sending.
+	story(t, "a closed issue on the second page", of, settings{"url": server.URL}, func(b *bench) {
+		b.provesOnSecondPage(func(sent []byte) {
+			issue := server.Call(b, http.MethodPost, server.Repository+"/issues", string(sent))
+			server.Call(b, http.MethodPatch, fmt.Sprintf("%s/issues/%d", server.Repository, issue.Number), `{"state": "closed"}`)
+			for n := range 55 {
+				server.Call(b, http.MethodPost, server.Repository+"/issues", fmt.Sprintf(`{"title": "filler %d"}`, n))
+			}
+		})
+	})
+}
+
+// provesOnSecondPage has a caller send the bytes that the profile would, lose the answer, and leave the rest to the check.
+func (b *bench) provesOnSecondPage(send func(body []byte)) {
+	_, err := b.PauseDestination(b.Context(), "d", true)
+	b.must(err)
+	frozen := b.send("buried")
+	body, err := b.Body(b.Context(), frozen)
+	b.must(err)
+	send(body)
+
+	other := newBench(b.T, "", b.subject, settings{"url": b.url})
+	begun, err := other.Begin(b.Context(), service.Write{Destination: "d", Key: "buried", Path: b.write("").Path, Body: body})
+	b.must(err)
+	_, err = other.Attempt(b.Context(), begun.ID, body)
+	b.must(err)
+	_, err = other.Report(b.Context(), service.Report{ID: begun.ID, Outcome: "uncertain"})
+	b.must(err)
+	checks := other.reaches(begun.ID, queue.Confirmed).Checks
+	if searched := checks[len(checks)-1].Searched; !strings.Contains(searched, "2 pages") {
+		b.Errorf("searched %s", searched)
+	}
+}
+
+func onSeaweed(t *testing.T, binary string) {
+	const folder = "reports/ünï code+(1)=/"
+	server := servers.StartSeaweed(t)
+	of := subject{
+		url: server.URL, secret: server.Secret, settings: settings{"profile": "s3", "auth.user": server.AccessKey}, leased: true, proves: true, checks: true,
+		write: func(word string) service.Write {
+			return service.Write{Path: folder + word, Body: []byte("\x00\xff" + word)}
+		},
+		effects: func(t *testing.T, word string) int {
+			return countOf(server.Versions(t), func(name string) bool { return name == folder+word })
+		},
+	}
+	holdToContract(t, binary, of)
+	probeFinds(t, of, "", service.Honoured, 1)
+	wrongSecretPauses(t, of, "not-the-secret")
+	story(t, "someone else's object is neither overwritten nor taken for ours", of, nil, func(b *bench) {
+		server.Put(b, "/taken", "theirs")
+		b.reaches(b.submit("first", service.Write{Path: "/taken", Body: []byte("ours")}), queue.Rejected)
+		b.proxy.Fail(faultproxy.LoseAnswer)
+		b.reaches(b.submit("second", service.Write{Path: "/taken", Body: []byte("ours again")}), queue.Review)
+		if versions := countOf(server.Versions(b), func(name string) bool { return name == "taken" }); versions != 1 {
+			b.Errorf("%d versions", versions)
+		}
+	})
+}
+
+func onPDS(t *testing.T, binary string) {
+	const putRecord, posts = "/xrpc/com.atproto.repo.putRecord", "app.bsky.feed.post"
+	server := servers.StartPDS(t)
+	of := subject{
+		url: server.URL, secret: server.Password, settings: settings{"profile": "bluesky", "auth.user": server.Handle}, leased: true, proves: true, checks: true,
+		write: writeOf(putRecord, `{"record": {"text": "%[1]s", "createdAt": "2026-01-02T03:04:05.000Z"}}`),
+		effects: func(t *testing.T, word string) int {
+			return countOf(server.Records(t, posts), func(record servers.Record) bool { return bytes.Contains(record.Value, []byte(word)) })
+		},
+	}
+	holdToContract(t, binary, of)
+	probeFinds(t, of, "", service.Honoured, 1)
+	wrongSecretPauses(t, of, "aaaa-bbbb-cccc-dddd")
+	story(t, "a replay with no check is recalled", of, nil, func(b *bench) {
+		b.reaches(b.send("logged-in"), queue.Confirmed)
+		b.proxy.FailReads(http.StatusServiceUnavailable)
+		b.proxy.Fail(faultproxy.LoseAnswer)
+		if detail := b.reaches(b.send("recalled"), queue.Confirmed); !detail.Attempts[len(detail.Attempts)-1].Recalled {
+			b.Errorf("attempts: %+v", detail.Attempts)
+		}
+		b.ran("recalled", 1)
+	})
+	story(t, "a picture, and a post that shows it", of, nil, func(b *bench) {
+		picture := tinyPicture(b.T)
+		b.proxy.Fail(faultproxy.LoseAnswer, faultproxy.Pass, faultproxy.LoseAnswer)
+		upload := service.Write{Path: "/xrpc/com.atproto.repo.uploadBlob", Headers: []queue.Header{{Name: "Content-Type", Value: "image/png"}}, Body: picture}
+		cid := string(b.reaches(b.submit("upload", upload), queue.Confirmed).RemoteID)
+		post := fmt.Appendf(nil, `{"record": {"text": "pictured", "createdAt": "2026-01-02T03:04:05.000Z", "embed": {"$type": "app.bsky.embed.images",
+			"images": [{"alt": "", "image": {"$type": "blob", "ref": {"$link": %q}, "mimeType": "image/png", "size": %d}}]}}}`, cid, len(picture))
+		detail := b.reaches(b.submit("post", service.Write{Path: putRecord, Body: post}), queue.Confirmed)
+		if detail.SettledBy != queue.ByCheck || string(detail.RemoteID) != "at://"+server.DID+"/"+posts+"/"+string(detail.WireKey) || !bytes.Equal(server.Blob(b, cid), picture) {
+			b.Errorf("%s by %s", detail.RemoteID, detail.SettledBy)
+		}
+		b.ran("pictured", 1)
+	})
+}
+
+func onRelay(t *testing.T, binary string) {
+	// Go's JSON would escape some of these, and so give an id that the relay refuses.
+	const awkward = " <b>&</b> \"é\" \\ \t\u2028 😀\n"
+	server := servers.StartRelay(t)
+	of := subject{
+		url: server.URL, secret: server.Secret, settings: settings{"profile": "nostr"}, leased: true, proves: true, checks: true,
+		write: func(word string) service.Write {
+			content, _ := json.Marshal(word + awkward)
+			return service.Write{Path: "/", Body: fmt.Appendf(nil, `{"kind": 1, "content": %s}`, content)}
+		},
+		effects: func(t *testing.T, word string) int {
+			return countOf(server.Events(t), func(event nostr.Event) bool { return event.Content == word+awkward })
+		},
+	}
+	holdToContract(t, binary, of)
+	probeFinds(t, of, "", service.Honoured, 2)
+}
