@@ -71,7 +71,7 @@ func contractLostRequest(b *bench, word string) {
 	}
 	b.ran(word, 0)
 	if b.wrote(1); b.proves && detail.Evidence != queue.NotFound {
-		b.Errorf("the evidence is %q; want not-found", detail.Evidence)
+		b.Errorf("the evidence is %q; want not-found: %+v", detail.Evidence, detail.Checks)
 	}
 }
 
