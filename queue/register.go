@@ -55,6 +55,16 @@ func (i *Intent) Fingerprint() Fingerprint {
 	return sha256.Sum256([]byte(strings.Join([]string{i.Destination, i.Method, i.Path, i.GivenSHA256}, "\x00")))
 }
 
+// LookupKey is what Ledger.ByKey finds the intent by. An imported row without a key is known by its
+// request and its time, under a name that no key can have.
+func (i *Intent) LookupKey() string {
+	if i.Key != "" {
+		return i.Key
+	}
+	fingerprint := i.Fingerprint()
+	return fmt.Sprintf("\x00%d %x", i.FirstSentAt.UnixMicro(), fingerprint[:16])
+}
+
 // HashBody gives the SHA-256 of a body in hex.
 func HashBody(body []byte) string {
 	sum := sha256.Sum256(body)
