@@ -37,16 +37,27 @@ func runDemo(ctx context.Context, order cli.DemoOrder) (tally cli.DemoTally, err
 	if order.Story != nil {
 		err = running.Tell(ctx, order.Story)
 	} else {
-		order.Started(running.Home())
-		_, err = runConsole(ctx, consoleOptions{
-			Home: running.Home(), Version: version(), Banner: running.Banner,
-			Connect: func(context.Context) (service.Operations, error) { return running.Operations(), nil },
-			// Not hosting, for the window: a demo cannot go on in the background.
-			Hosting: func() bool { return false },
-		})
+		err = showDemo(ctx, running, order)
 	}
 	counted := running.Tally()
 	return cli.DemoTally{Requests: counted.Requests, Records: counted.Records, Duplicates: counted.Duplicates}, err
+}
+
+func showDemo(ctx context.Context, running *demo.Demo, order cli.DemoOrder) error {
+	order.Started(running.Home())
+	// The short story is watched as it happens, but Monday begins with the backlog in place.
+	if order.Monday {
+		if err := running.Err(); err != nil {
+			return err
+		}
+	}
+	_, err := runConsole(ctx, consoleOptions{
+		Home: running.Home(), Version: version(), Banner: running.Banner,
+		Connect: func(context.Context) (service.Operations, error) { return running.Operations(), nil },
+		// A window that hosts the service offers to go on in the background, which a demo cannot.
+		Hosting: func() bool { return false },
+	})
+	return err
 }
 
 func autostartHooks() cli.AutostartHooks {

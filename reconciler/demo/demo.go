@@ -153,8 +153,15 @@ func (d *Demo) Tally() sandbox.Tally {
 	return sum
 }
 
-// Banner puts the tally in a line.
+// Banner puts the tally in a line, or the failure to send.
 func (d *Demo) Banner() string {
+	select {
+	case <-d.filled:
+		if d.fillErr != nil {
+			return "The demo could not send its writes: " + d.fillErr.Error()
+		}
+	default:
+	}
 	tally := d.Tally()
 	return fmt.Sprintf("The publishers' own count: %s, %s, %s.",
 		count(tally.Requests, "request"), count(tally.Records, "record"), count(tally.Duplicates, "duplicate"))

@@ -46,6 +46,9 @@ It uses a temporary home, which it removes, and never your own home or keyring.`
 		RunE: func(command *cobra.Command, _ []string) error {
 			order := DemoOrder{Monday: monday, Story: a.demoStory(terminal), Started: func(home string) {
 				a.notice("the demo runs until you close its window; commands reach it with --home " + home)
+				if monday {
+					a.notice("sending 400 writes into an outage; the window opens in a few seconds")
+				}
 			}}
 			tally, err := a.Demo.Run(command.Context(), order)
 			if err != nil {
