@@ -19,7 +19,11 @@ type LoginEntry interface {
 }
 
 func (a *app) autostartCommands() []*cobra.Command {
-	command := &cobra.Command{Use: "service", Short: "Have the system start the service at login"}
+	command := &cobra.Command{
+		Use:     "service",
+		Short:   "Have the system start the service at login",
+		Example: "  indoubt service install\n  indoubt service uninstall",
+	}
 	command.AddCommand(&cobra.Command{
 		Use:   "install",
 		Short: "Add a systemd user unit, a launchd agent or a Windows logon entry",
