@@ -80,6 +80,11 @@ func (s *statusBar) tell(ink look.Ink, message string, links ...fyne.CanvasObjec
 	s.box.Refresh()
 }
 
+func (s *statusBar) forget() {
+	s.notice.Set()
+	s.box.Refresh()
+}
+
 // mention is tell for news that must not push an Undo out of reach.
 func (s *statusBar) mention(ink look.Ink, message string) {
 	if s.notice.Empty() {
@@ -95,8 +100,7 @@ func (s *statusBar) takeBulk(bulk service.Bulk) {
 
 func (s *statusBar) redraw() {
 	if !s.notice.Empty() && time.Now().After(s.noticeUntil) {
-		s.notice.Set()
-		s.box.Refresh()
+		s.forget()
 	}
 	status, shape, ink := s.c.status, look.Dot, look.Good
 	parts := []string{"Reconciler running"}

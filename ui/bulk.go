@@ -73,9 +73,9 @@ var bulkCautions = map[queue.Action]string{
 }
 
 var bulkRisks = map[queue.Action]string{
-	queue.OrderRetry: "to send %s too: each may create a duplicate.",
-	queue.Confirm:    "to confirm %s too, on your word alone.",
-	queue.Release:    "to release %s too: each may create a duplicate.",
+	queue.OrderRetry: "to send %s: each may create a duplicate.",
+	queue.Confirm:    "to confirm %s, on your word alone.",
+	queue.Release:    "to release %s: each may create a duplicate.",
 }
 
 func (d *bulkDialog) show(preview service.Preview) {
@@ -94,8 +94,11 @@ func (d *bulkDialog) show(preview service.Preview) {
 	}
 	body = append(body, d.fields())
 	if preview.Risky > 0 {
-		words := fmt.Sprintf(cmp.Or(bulkRisks[d.action], "to include %s too."), "the "+display.Agree(preview.Risky, "risky one", "risky ones"))
-		body = append(body, d.riskField(words))
+		which := "the " + display.Agree(preview.Risky, "risky one", "risky ones")
+		if preview.Safe > 0 {
+			which += " too"
+		}
+		body = append(body, d.riskField(fmt.Sprintf(cmp.Or(bulkRisks[d.action], "to include %s."), which)))
 	}
 	if d.action == queue.OrderRetry {
 		body = append(body, d.pause.Button)
@@ -110,6 +113,8 @@ func (d *bulkDialog) dressButton() {
 	verb, p := verbs[d.action].label, d.preview
 	label, kind := verb+" "+display.Number(p.Safe), look.Primary
 	switch {
+	case p.Risky > 0 && d.riskAccepted() && p.Safe == 0:
+		label, kind = verb+" "+display.Number(p.Risky)+" at risk", look.Risky
 	case p.Risky > 0 && d.riskAccepted():
 		label, kind = fmt.Sprintf("%s %s, %s at risk", verb, display.Number(p.Safe+p.Risky), display.Number(p.Risky)), look.Risky
 	case p.Risky > 0 && p.Safe > 0:
@@ -155,6 +160,7 @@ func (d *bulkDialog) started(bulk service.Bulk, err error) {
 			summaries[item.ID] = item.Summary
 		}
 		d.c.undo = nil
+		d.c.footer.forget()
 		d.c.list.leaveWhenDone()
 		d.Close()
 		d.c.showProgress(bulk, summaries)

@@ -56,7 +56,8 @@ type progressDialog struct {
 	*look.Dialog
 	c    *console
 	bulk service.Bulk
-	// summaries is nil for an action that was not started from this window a moment ago.
+	// own means that the action was started from this window a moment ago, so its summaries are known.
+	own         bool
 	summaries   map[queue.ID]string
 	table       *table
 	meter       *look.Meter
@@ -66,11 +67,11 @@ type progressDialog struct {
 }
 
 func (c *console) showProgress(bulk service.Bulk, summaries map[queue.ID]string) {
-	d := &progressDialog{Dialog: look.NewDialog("", 760), c: c, summaries: summaries, meter: look.NewMeter(0, look.Accent), counts: look.Line("", look.Body.Heavy())}
+	d := &progressDialog{Dialog: look.NewDialog("", 760), c: c, own: summaries != nil, summaries: summaries, meter: look.NewMeter(0, look.Accent), counts: look.Line("", look.Body.Heavy())}
 	d.table = newTable(func(n int) tableLine {
 		result := d.bulk.Results[n]
 		aside := strings.Trim(string(result.State)+": "+result.Detail, ": ")
-		return tableLine{mark: outcomes[outcomeRank(result)], lead: result.ID.String(), text: d.summaries[result.ID], aside: aside + " "}
+		return tableLine{mark: outcomes[outcomeRank(result)], lead: result.ID.String(), text: d.summaries[result.ID], aside: aside}
 	})
 	d.OnKey = d.table.scrollKey
 	// Progress is read rather than taken from the news, whose last word may have come before this dialog opened.
@@ -171,7 +172,9 @@ func (d *progressDialog) dress() {
 		// Enter hides this dialog while it runs, so it must not come to mean "go on" under the finger.
 		d.SetButtons(cancel, order("Go on with the rest", look.Primary, service.Operations.ContinueBulk), nil, d.Dismiss("Hide"))
 	case undoable(bulk.Action) && bulk.Done > 0:
-		d.c.offerUndo(verbs[bulk.Action].done+" "+display.Count(bulk.Done, "write"), d.undo)
+		if d.own {
+			d.c.offerUndo(verbs[bulk.Action].done+" "+display.Count(bulk.Done, "write"), d.undo)
+		}
 		d.SetButtons(look.NewButton("Undo…", look.Plain, func() { d.Close(); d.undo() }), nil, look.NewButton("Close", look.Primary, d.Close))
 	default:
 		d.SetButtons(look.NewButton("Close", look.Primary, d.Close))

@@ -140,6 +140,9 @@ func (d *decisionDialog) read(id queue.ID) {
 
 func (d *decisionDialog) show(detail service.Detail) {
 	again := d.seen.ID != 0
+	if again {
+		d.remoteID.SetText("") // The records that it was chosen among may have changed.
+	}
 	d.seen = detail
 	d.choice, d.possible = choiceOf(detail, d.action)
 	d.risk.SetText("") // A risk is accepted for one version only.

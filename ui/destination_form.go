@@ -126,6 +126,9 @@ func (f *destinationForm) redraw() {
 		if !field.Required {
 			field.Label += " (optional)"
 		}
+		if field.Example != "" {
+			field.Example = "such as " + field.Example
+		}
 		if !slices.Contains(f.shown, field.Setting) {
 			fields = append(fields, f.field(field.Setting, field.Label, field.Example))
 		}

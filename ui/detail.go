@@ -33,7 +33,8 @@ type detailPane struct {
 	// subject names what is shown, for the window's title.
 	subject string
 	// drawn describes the content, which is built again only when that changes.
-	drawn string
+	drawn   string
+	drawnAt time.Time
 
 	// wanted is the intent to show, or the sample of a group. shown is nil until it has been read.
 	wanted         queue.ID
@@ -61,6 +62,9 @@ func newDetailPane(c *console) *detailPane {
 }
 
 func (d *detailPane) take(change service.Change) {
+	if change.Reset && d.body.err != nil {
+		d.body = bodyPreview{}
+	}
 	d.outdated = d.outdated || change.Reset || time.Since(d.readAt) > storyLife ||
 		slices.ContainsFunc(change.Intents, func(intent service.Intent) bool { return intent.ID == d.wanted })
 }
@@ -77,7 +81,7 @@ func (d *detailPane) want(id queue.ID) {
 	ask(d.c, func(ctx context.Context, ops service.Operations) (service.Detail, error) { return ops.Show(ctx, id) },
 		func(detail service.Detail, err error) {
 			if d.busy, d.readAt = false, time.Now(); id == d.wanted {
-				if d.err = err; err == nil {
+				if d.err, d.drawnAt = err, (time.Time{}); err == nil {
 					d.shown = &detail
 				}
 			}
@@ -86,7 +90,25 @@ func (d *detailPane) want(id queue.ID) {
 		})
 }
 
+// tooSoon spares the UI thread from summing up thousands of intents at every change, when the person has not moved.
+func (d *detailPane) tooSoon() bool {
+	const manyIntents = 1000
+	row, _ := d.c.list.model.Cursor()
+	size := d.c.list.model.SelectionSize()
+	if size == 0 && row.Entry == nil && row.Group != nil {
+		size = len(row.Group.Entries)
+	}
+	if size > manyIntents && d.shown != nil && time.Since(d.drawnAt) < time.Second {
+		return true
+	}
+	d.drawnAt = time.Now()
+	return false
+}
+
 func (d *detailPane) redraw() {
+	if d.tooSoon() {
+		return
+	}
 	target := d.c.target()
 	at := slices.IndexFunc(d.c.status.Destinations, func(each service.Destination) bool { return each.Name == d.c.list.filter.Destination })
 	switch {

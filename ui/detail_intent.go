@@ -142,6 +142,9 @@ func (d *detailPane) evidence(detail service.Detail) *look.Box {
 	if detail.RemoteID != "" {
 		facts.Add(d.copyable("Record", "the record's id", string(detail.RemoteID)).Add(d.c.link(string(detail.Link))))
 	}
+	if attempts := detail.Attempts; len(attempts) > 0 && attempts[len(attempts)-1].Detail != "" {
+		facts.Add(look.Fact("Last attempt", look.Grow(look.Lines(display.Capital(attempts[len(attempts)-1].Detail), look.Body, 5))))
+	}
 	switch check := lastCheck(detail); {
 	case !check.At.IsZero():
 		facts.Add(look.Fact("Last check", look.Grow(look.Paragraph(findings[check.Grade]+", "+display.Exactly(check.At), look.Body))))
@@ -152,9 +155,9 @@ func (d *detailPane) evidence(detail service.Detail) *look.Box {
 			facts.Add(look.Fact("Trouble", look.Grow(look.Lines(check.Trouble, look.Body, 5))))
 		}
 	case detail.Checkable:
-		facts.Add(look.Paragraph("It has not been checked yet.", look.Body.In(look.Muted)))
+		facts.Add(look.Fact("Last check", look.Line("None yet", look.Body)))
 	case detail.RemoteID == "":
-		facts.Add(look.Paragraph("Nothing has been read back from the publisher.", look.Body.In(look.Muted)))
+		facts.Add(look.Fact("Last check", look.Line("None", look.Body)))
 	}
 	if page.Add(facts); detail.Checkable {
 		page.Add(look.Row(0, look.NewTile(d.c.checkNow, look.Keycap("V"), look.Line("Check now", look.Small.In(look.Accent).Heavy())).Inset(0, 2)))

@@ -74,8 +74,11 @@ func (d *detailPane) showMany(target target) {
 	subject := shorten(target.name, 100)
 	d.draw(subject, fmt.Sprint(causes, owners, leases, sample.ID, sample.Story, target.everything), func() []fyne.CanvasObject {
 		count := display.Count(len(target.intents), "write")
-		if target.everything {
-			count = "Every write that matches; these are the latest " + count
+		switch {
+		case target.everything:
+			count = "Every write that matches, of which these are the latest " + count
+		case d.c.list.model.SelectionSize() > 0:
+			count = "Selection"
 		}
 		chips := look.Flow(6)
 		for _, owner := range owners[:min(len(owners), 4)] {

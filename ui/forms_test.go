@@ -102,8 +102,8 @@ func TestAnImportIsPreviewedMappedAndExportedAgain(t *testing.T) {
 	d.awaitDialog("Import log.csv")
 	d.choose("None", blind)
 	d.awaitText("No column gives key. Choose it under Columns")
-	// The destination's column comes first, and then the key's.
-	for range 3 {
+	// The key's column comes after a check, six fields and the destination's column.
+	for range 9 {
 		d.window.Canvas().FocusNext()
 	}
 	d.press("Return", "Down", "Return")

@@ -93,8 +93,8 @@ func (c *console) previewImport(from source) {
 	d.dateOrder = look.NewSelect([]look.Option[service.DateOrder]{
 		{Label: "Only if it is clear"}, {Value: service.DayFirst, Label: "Day first"}, {Value: service.MonthFirst, Label: "Month first"}, {Value: service.YearFirst, Label: "Year first"},
 	}, "", func(service.DateOrder) { d.preview() })
-	d.path, d.sentAt = look.NewEntry("/orders", ""), look.NewEntry("2024-05-31T08:12:00Z", "")
-	d.zone, d.encoding = look.NewEntry("UTC, local, Europe/Berlin", ""), look.NewEntry("Detected", "")
+	d.path, d.sentAt = look.NewEntry("such as /orders", ""), look.NewEntry("such as 2024-05-31T08:12:00Z", "")
+	d.zone, d.encoding = look.NewEntry("such as UTC, local or Europe/Berlin", ""), look.NewEntry("Detected", "")
 	for _, entry := range []*look.Entry{d.path, d.sentAt, d.zone, d.encoding} {
 		entry.OnChanged = func(string) { d.dressButton() }
 	}

@@ -35,19 +35,20 @@ func (d *importDialog) show() {
 	for _, note := range report.Notes {
 		body = append(body, look.Lines(display.Sentence(fieldNames.Replace(note)), look.Small, 3))
 	}
+	body = append(body, titled("Where a row does not say", look.Flow(10, widths(264,
+		look.Field("Destination", d.destination.Button), look.Field("Path", d.path), look.Field("Time sent", d.sentAt),
+		look.Field("Time zone", d.zone), look.Field("Dates such as 01/02/2024", d.dateOrder.Button), look.Field("Encoding", d.encoding))...)))
 	if len(report.Columns) > 0 {
 		body = append(body, titled("Columns", d.columns()))
 	}
-	d.SetBody(append(body, titled("Where a row does not say", look.Flow(10, narrow(
-		look.Field("Destination", d.destination.Button), look.Field("Path", d.path), look.Field("Time sent", d.sentAt),
-		look.Field("Time zone", d.zone), look.Field("Dates such as 01/02/2024", d.dateOrder.Button), look.Field("Encoding", d.encoding))...)), d.firstTry.Button)...)
+	d.SetBody(append(body, d.firstTry.Button)...)
 	d.dressButton()
 	d.SetTitle("Import " + shorten(d.from.name(), 60))
 }
 
-func narrow(fields ...*look.Box) (sized []fyne.CanvasObject) {
+func widths(width float32, fields ...*look.Box) (sized []fyne.CanvasObject) {
 	for _, field := range fields {
-		sized = append(sized, field.Wide(195))
+		sized = append(sized, field.Wide(width))
 	}
 	return sized
 }
@@ -105,5 +106,5 @@ func (d *importDialog) columns() *look.Box {
 		})
 		fields = append(fields, look.Field(string(field), choice.Button))
 	}
-	return look.Flow(10, narrow(fields...)...)
+	return look.Flow(10, widths(154, fields...)...)
 }

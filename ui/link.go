@@ -4,6 +4,7 @@ package ui
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -136,7 +137,9 @@ func (c *console) take(latest news) {
 }
 
 func (c *console) unlink(cause error) {
-	c.ops = nil
+	if c.ops = nil; errors.Is(cause, service.ErrGone) {
+		cause = service.ErrGone // How the socket broke is of no use to a person.
+	}
 	c.banners.show(c.banners.demo, cause.Error())
 	c.redraw()
 }

@@ -166,7 +166,7 @@ func (p *listPane) show() {
 	}
 	p.shown = p.model.Rows()
 	p.rows.Reset(len(p.shown), func(n int) float32 {
-		if p.shown[n].Entry == nil {
+		if row := p.shown[n]; row.Entry == nil && row.Group.Open {
 			return headerHeight
 		}
 		return rowHeight
@@ -199,7 +199,7 @@ func (p *listPane) redraw() {
 
 // moved follows a change of cursor or selection that the person made.
 func (p *listPane) moved() {
-	p.leaving = false
+	p.leaving, p.c.detail.drawnAt = false, time.Time{}
 	if _, found := p.model.Cursor(); found {
 		p.onDestination = false
 	}

@@ -131,21 +131,23 @@ func (p *listPane) showLeases() {
 
 // vacancy is why the list shows no rows.
 type vacancy struct {
-	view             service.View
-	known            bool
-	empty, noMatches bool
+	view                       service.View
+	known                      bool
+	empty, noMatches, searched bool
 }
 
 func (p *listPane) showVacancy() {
 	now := vacancy{known: true}
 	if len(p.shown) == 0 && p.feed.complete {
-		now = vacancy{view: p.filter.View, known: true, empty: true, noMatches: len(p.narrowing()) > 0}
+		now = vacancy{view: p.filter.View, known: true, empty: true, noMatches: len(p.narrowing()) > 0, searched: p.filter.Search != ""}
 	}
 	if now == p.vacancy {
 		return
 	}
 	var content fyne.CanvasObject = p.rows
 	switch pile := pileOf(now.view); {
+	case now.noMatches && history(now.view) && now.searched:
+		content = look.Placard(look.Lens, look.Muted, "No matches", "Older settled writes match by whole words; add * to look inside words. Escape clears the search.")
 	case now.noMatches:
 		content = look.Placard(look.Lens, look.Muted, "No matches", "Nothing in "+pile.label+" matches. Escape clears the search and the filter.")
 	case now.empty && now.view == service.NeedsYou:

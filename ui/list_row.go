@@ -17,8 +17,9 @@ const (
 	headerHeight = 38
 	rowHeight    = 54
 	// gutterWidth is the strip at the left in which a click selects a row, or opens a group.
-	gutterWidth = 40
-	shortHash   = 8
+	gutterWidth    = 40
+	shortHash      = 8
+	sampleCharsMax = 60
 )
 
 // rowLook is all that a row shows.
@@ -38,8 +39,11 @@ func (p *listPane) describe(n int) rowLook {
 	if row.Entry == nil {
 		count := row.Group.Count()
 		r.title, r.aside, r.open, r.gone = row.Group.Name, display.Number(count), row.Group.Open, count == 0
-		if end := row.Group.FirstLeaseEnd(now); !end.IsZero() && end.Sub(now) <= time.Hour {
-			r.mark = mark{display.Span(end.Sub(now)), look.Clock, look.Warn}
+		if first, found := row.Group.First(now); found {
+			r.meta, r.lease = summaryOf(first), leaseOf(first, now)
+		}
+		if count > 1 {
+			r.meta = shorten(r.meta, sampleCharsMax) + ", and " + display.Number(count-1) + " more"
 		}
 		if row.Group.Alarming() {
 			r.mark = mark{"", look.Alarm, look.Danger}
@@ -72,8 +76,10 @@ func (r rowLook) build() fyne.CanvasObject {
 	}
 	edge := look.Column(0).Wide(3).Tall(rowHeight - 1)
 	line := look.Row(0, edge, content(title).Growing()).Growing()
-	if r.spot.ID == 0 {
+	if r.open {
 		edge.Tall(headerHeight - 1)
+	}
+	if r.spot.ID == 0 {
 		line.Filled(look.Hover)
 	}
 	if r.cursor || r.selected {
@@ -85,23 +91,19 @@ func (r rowLook) build() fyne.CanvasObject {
 	return look.Column(0, line, look.Divider())
 }
 
+// header is one line above a group's rows. In their place, it has a second that tells of the most pressing of them.
 func (r rowLook) header(title look.Style) *look.Box {
-	chevron := look.Right
-	if r.open {
-		chevron = look.Down
-	}
-	line := look.Row(9, look.NewIcon(chevron, look.Muted))
+	line := look.Row(8)
 	if r.selected {
 		line.Add(look.NewIcon(look.Ticked, look.Accent))
 	}
-	line.Add(look.Grow(look.Line(r.title, title.Heavy())))
-	switch {
-	case r.mark.label != "":
-		line.Add(r.mark.chip())
-	case r.mark.shape != "":
+	if line.Add(look.Grow(look.Line(r.title, title.Heavy()))); r.mark.shape != "" {
 		line.Add(r.mark.icon())
 	}
-	return line.Add(look.Line(r.aside, title.Heavy())).Padded(12, 0)
+	if line.Add(look.Line(r.aside, title.Heavy())); r.open {
+		return beside(look.NewIcon(look.Down, look.Muted), line)
+	}
+	return beside(look.NewIcon(look.Right, look.Muted), line, r.secondLine())
 }
 
 func (r rowLook) intent(title look.Style) *look.Box {
@@ -109,11 +111,17 @@ func (r rowLook) intent(title look.Style) *look.Box {
 	if r.selected {
 		icon = look.NewIcon(look.Ticked, look.Accent)
 	}
-	below := look.Row(6, look.Grow(look.Line(r.meta, look.Small)))
+	return beside(icon, look.Row(10, look.Grow(look.Line(r.title, title)), look.Line(r.aside, look.Small)), r.secondLine())
+}
+
+func (r rowLook) secondLine() *look.Box {
+	line := look.Row(8, look.Grow(look.Line(r.meta, look.Small)))
 	if r.lease.percent > 0 {
-		below.Add(look.NewMeter(float32(r.lease.percent)/100, r.lease.ink))
+		line.Add(look.NewMeter(float32(r.lease.percent)/100, r.lease.ink))
 	}
-	below.Add(look.Line(r.lease.text, look.Small.In(r.lease.ink)))
-	above := look.Row(10, look.Grow(look.Line(r.title, title)), look.Line(r.aside, look.Small))
-	return look.Row(9, look.Beside(icon), look.Column(1, above, below).Growing()).AtTop().Padded(12, 0)
+	return line.Add(look.Line(r.lease.text, look.Small.In(r.lease.ink)))
+}
+
+func beside(icon *look.Icon, lines ...fyne.CanvasObject) *look.Box {
+	return look.Row(9, look.Beside(icon), look.Column(1, lines...).Growing()).AtTop().Padded(12, 0)
 }

@@ -8,7 +8,10 @@ import (
 	"github.com/indoubt/indoubt/ui/look"
 )
 
-const tableLineHeight = 28
+const (
+	tableLineHeight = 28
+	asideCharsMax   = 64
+)
 
 // tableLine is one line of a dialog's list.
 type tableLine struct {
@@ -32,9 +35,7 @@ func newTable(describe func(int) tableLine) *table {
 		if l.lead != "" {
 			line.Add(look.Row(0, look.Line(l.lead, look.Small)).Wide(52))
 		}
-		if line.Add(look.Grow(look.Line(l.text, look.Body))); l.aside != "" {
-			line.Add(look.Grow(look.Line(l.aside, look.Small)))
-		}
+		line.Add(look.Grow(look.Line(l.text, look.Body)), look.Line(shorten(l.aside, asideCharsMax), look.Small))
 		if l.current {
 			line.Filled(look.AccentWash)
 		}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/host"
 	"github.com/indoubt/indoubt/reconciler/sandbox"
 	"github.com/indoubt/indoubt/ui/drive"
 )
@@ -108,6 +109,55 @@ func TestConfirmRetryAndAbandonInTheWindow(t *testing.T) {
 	var saved settings
 	if err := json.Unmarshal(must(os.ReadFile(filepath.Join(w.home, settingsFile))), &saved); err != nil || saved.Width != 1024 || saved.Height != 640 {
 		t.Errorf("the window remembered %+v, %v", saved, err)
+	}
+}
+
+func TestTheMouseChoosesSelectsAndDecides(t *testing.T) {
+	const listX, firstRowY, confirmX, toolsY = 400, 150, 660, 26
+	w := newWorld(t, blind)
+	w.sendMany(blind, 3, sandbox.LoseAnswer)
+	window := openWindow(t, w.home, 1024, 640)
+	window.AwaitTitle(`^Intent 1 `)
+	window.Click(listX, firstRowY+rowHeight)
+	window.AwaitTitle(`^Intent 2 `)
+	window.Hold("shift", func() { window.Click(listX, firstRowY+2*rowHeight) })
+	window.AwaitTitle(`^2 selected`)
+	window.Click(confirmX, toolsY)
+	window.AwaitTitle(`^Confirm 2 writes`)
+	window.Click(listX/4, toolsY+50) // The dialog shields the sidebar.
+	window.Press("Escape")
+	window.AwaitTitle(`^2 selected — Needs you`)
+}
+
+func TestAWindowThatHostsTheServiceCanLeaveItRunning(t *testing.T) {
+	w := newWorld(t, blind)
+	must(w.ops().PauseDestination(t.Context(), blind, true))
+	w.submit(blind, text("still to go"))
+	window := openTour(t, w.home)
+	window.AwaitTitle(`^Needs you`)
+	if err := w.host.Close(); err != nil {
+		t.Fatal(err)
+	}
+	picture(window, "not-connected")
+	window.Await("the window to take the service over", func() bool {
+		_, err := host.Attach(t.Context(), w.home)
+		return err == nil && strings.HasPrefix(window.Title(), "Needs you")
+	})
+	window.Press("3")
+	window.AwaitTitle(`^Intent 1 — Waiting`)
+	window.Press("ctrl+q")
+	window.AwaitTitle(`^Close with work left`)
+	picture(window, "close")
+	window.Press("Return")
+	if err := window.AwaitExit(); err != nil {
+		t.Fatal(err)
+	}
+	background := must(host.Attach(t.Context(), w.home))
+	if status := must(background.Status(t.Context())); status.States[queue.Queued] != 1 {
+		t.Errorf("the service in the background has %v", status.States)
+	}
+	if err := host.Stop(t.Context(), background); err != nil {
+		t.Error(err)
 	}
 }
 

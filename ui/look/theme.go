@@ -37,6 +37,7 @@ const (
 	WarnWash
 	DangerWash
 	GoodWash
+	fieldEdge
 	scrim
 	shadow
 )
@@ -61,8 +62,10 @@ var inks = map[Ink][2]uint32{
 	WarnWash:   {0xfdf1d9ff, 0x382c14ff},
 	DangerWash: {0xfce8e5ff, 0x40211eff},
 	GoodWash:   {0xe1f2e5ff, 0x1a3323ff},
-	scrim:      {0x10181a66, 0x00000099},
-	shadow:     {0x00000018, 0x00000050},
+	// Fyne blends an entry's edge with black, so this is lighter than Edge and looks the same.
+	fieldEdge: {0xdde3e2ff, 0x566265ff},
+	scrim:     {0x10181a66, 0x00000099},
+	shadow:    {0x00000018, 0x00000050},
 }
 
 var scheme int
@@ -116,7 +119,7 @@ var themeInks = map[fyne.ThemeColorName]Ink{
 	theme.ColorNameDisabled: Muted, theme.ColorNamePrimary: Accent, theme.ColorNameHyperlink: Accent,
 	theme.ColorNameForegroundOnPrimary: OnFill, theme.ColorNameFocus: AccentWash, theme.ColorNameSelection: AccentWash,
 	theme.ColorNameHover: MutedWash, theme.ColorNameButton: MutedWash, theme.ColorNameSeparator: Rule,
-	theme.ColorNameInputBackground: Paper, theme.ColorNameInputBorder: Edge, theme.ColorNameMenuBackground: Raised,
+	theme.ColorNameInputBackground: Paper, theme.ColorNameInputBorder: fieldEdge, theme.ColorNameMenuBackground: Raised,
 	theme.ColorNameOverlayBackground: Raised, theme.ColorNameScrollBar: Edge, theme.ColorNameScrollBarBackground: Hover,
 	theme.ColorNameShadow: shadow, theme.ColorNameError: Danger, theme.ColorNameWarning: Warn, theme.ColorNameSuccess: Good,
 }

@@ -110,12 +110,17 @@ func (g *Group) Intents() []service.Intent {
 	return intents
 }
 
-// FirstLeaseEnd is the end of the first of the group's leases that still hold, or zero.
-func (g *Group) FirstLeaseEnd(now time.Time) (first time.Time) {
+// First gives the intent whose lease is the next to end, or where none holds, the first in the group.
+func (g *Group) First(now time.Time) (service.Intent, bool) {
+	holds := func(entry *Entry) bool { return !entry.State.Settled() && entry.LeaseEndsAt.After(now) }
+	var first *Entry
 	for _, entry := range g.Entries {
-		if end := entry.LeaseEndsAt.Time; !entry.Gone && !entry.State.Settled() && end.After(now) && (first.IsZero() || end.Before(first)) {
-			first = end
+		if !entry.Gone && (first == nil || holds(entry) && (!holds(first) || entry.LeaseEndsAt.Before(first.LeaseEndsAt.Time))) {
+			first = entry
 		}
 	}
-	return first
+	if first == nil {
+		return service.Intent{}, false
+	}
+	return first.Intent, true
 }

@@ -1,0 +1,47 @@
+//go:build !headless
+
+package ui
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/indoubt/indoubt/ui/drive"
+)
+
+// With -pictures this is also where the pictures in docs/images come from.
+func TestTheDemoOpensAWindowAndLeavesNothingBehind(t *testing.T) {
+	scratch := must(os.MkdirTemp("", "indoubt-ui-"))
+	defer os.RemoveAll(scratch)
+	screen := drive.NewScreen(t, 1180, 740)
+	command := exec.Command(binary(), "demo", "--monday")
+	// The graphics driver's cache is not the program's to clear.
+	command.Env = append(os.Environ(), "HOME="+scratch, "TMPDIR="+scratch, "XDG_CONFIG_HOME=", "XDG_CACHE_HOME=", "XDG_DATA_HOME=",
+		"MESA_SHADER_CACHE_DISABLE=true", "FYNE_SCALE=1", "FYNE_THEME="+*tourScheme)
+	window := screen.Open(command)
+	tour(window, []stop{
+		{"", "", `Needs you \(336\)`},
+		{"groups", "1", `^payments · key on another record`},
+		{"console", "j j j Right j", `^Intent`},
+		{"retry", "r", `^Retry intent`},
+		{"", "Escape Left k x k x", `^148 selected`},
+		{"preview", "r", `^Retry 148 writes`},
+		{"", "Escape", `^148 selected`},
+	})
+	window.Press("ctrl+q")
+	if err := window.AwaitExit(); err != nil {
+		t.Fatal(err)
+	}
+	err := filepath.WalkDir(scratch, func(path string, _ fs.DirEntry, err error) error {
+		if path != scratch {
+			t.Errorf("the demo left %s", path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
