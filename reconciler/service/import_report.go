@@ -104,11 +104,11 @@ func (t *tally) addCommitted(rows, known int, conflicts []transfer.BadRow) {
 }
 
 func (t *tally) refusal(outcome string) error {
-	first, others := t.BadRows[0], ""
+	mend := "--skip-bad passes over it"
 	if t.Bad > 1 {
-		others = fmt.Sprintf(" (the first of %d bad rows)", t.Bad)
+		mend = fmt.Sprintf("%d rows are bad, and --skip-bad passes over them", t.Bad)
 	}
-	return queue.Refuse(queue.Invalid, "line %d%s: %s; %s (--skip-bad passes over bad rows)", first.Line, others, first.Cause, outcome)
+	return queue.Refuse(queue.Invalid, "line %d: %s; %s (%s)", t.BadRows[0].Line, t.BadRows[0].Cause, outcome, mend)
 }
 
 func (t *tally) finish() ImportReport {

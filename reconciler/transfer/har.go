@@ -81,7 +81,7 @@ type harRequest struct {
 	Method   string         `json:"method"`
 	URL      string         `json:"url"`
 	Headers  []queue.Header `json:"headers"`
-	BodySize float64        `json:"bodySize"`
+	BodySize json.Number    `json:"bodySize"`
 	PostData *struct {
 		MimeType string `json:"mimeType"`
 		Text     string `json:"text"`
@@ -95,11 +95,11 @@ func (e harEntry) row(line int, rules rules) (Row, error) {
 	if err := json.Unmarshal(e.request, &request); err != nil {
 		return row, Bad("", "the entry has no valid request: %v", err)
 	}
-	row.Method, row.URL, row.Headers, row.Verdict = strings.ToUpper(request.Method), request.URL, request.Headers, e.verdict()
-	if isRead(row.Method) {
-		row.Verdict = queue.NotExecuted
-		return row, nil
+	row.URL, row.Headers = request.URL, request.Headers
+	if err := readMethod(&row, record{[]cell{{text: request.Method}}, layout{Method: 0}}); err != nil || row.Verdict != "" {
+		return row, err
 	}
+	row.Verdict = e.verdict()
 	err := cmp.Or(e.readTime(&row, rules), request.readBody(&row))
 	switch {
 	case row.Verdict != "":
@@ -114,16 +114,22 @@ func (e harEntry) row(line int, rules rules) (Row, error) {
 
 // verdict reads the status as the reconciler does by default. An answer that broke off settles nothing.
 func (e harEntry) verdict() queue.Meaning {
-	var status int
+	var written json.Number
 	var failure string
-	_, _ = json.Unmarshal(e.status, &status), json.Unmarshal(e.failure, &failure)
-	switch {
+	_, _ = json.Unmarshal(e.status, &written), json.Unmarshal(e.failure, &failure)
+	switch status := whole(written); {
 	case status/100 == 2 && failure == "":
 		return queue.Accepted
 	case status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusConflict && status != http.StatusTooEarly:
 		return queue.Refused
 	}
 	return ""
+}
+
+// whole also reads a number that a tool has rewritten as 201.0 or "201". One that is missing is zero.
+func whole(written json.Number) int {
+	value, _ := written.Float64()
+	return int(value)
 }
 
 func (e harEntry) readTime(row *Row, rules rules) error {
@@ -135,7 +141,7 @@ func (e harEntry) readTime(row *Row, rules rules) error {
 func (r harRequest) readBody(row *Row) error {
 	data := r.PostData
 	switch {
-	case data == nil && r.BodySize == 0:
+	case data == nil && whole(r.BodySize) == 0:
 		row.setBody(nil)
 		return nil
 	case data == nil:
@@ -148,7 +154,7 @@ func (r harRequest) readBody(row *Row) error {
 		}
 		row.setBody(body)
 	case data.Text == "", strings.ContainsRune(data.Text, utf8.RuneError),
-		strings.HasPrefix(data.MimeType, "multipart/") && strings.Contains(data.Text, "filename=") && int(r.BodySize) != len(data.Text):
+		strings.HasPrefix(data.MimeType, "multipart/") && strings.Contains(data.Text, "filename=") && whole(r.BodySize) != len(data.Text):
 		// Browsers leave out long bodies and the content of files, and replace bytes that are not text.
 		row.lackBody()
 	default:

@@ -93,6 +93,8 @@ func TestAHARFileTellsWhichRequestsAreInDoubt(t *testing.T) {
 		{response: `{"status": 302}`},
 		{response: `{"status": 200, "_error": "net::ERR_CONNECTION_RESET"}`},
 		{response: `{"status": 201, "_error": null}`, verdict: queue.Accepted},
+		{response: `{"status": 201.0}`, verdict: queue.Accepted},
+		{request: `, "bodySize": "0"`, response: `{"status": "201"}`, verdict: queue.Accepted},
 		{response: `{"status": 422}`, verdict: queue.Refused},
 		{request: `, "method": "GET"`, response: `{"status": 0}`, verdict: queue.NotExecuted},
 		{request: `, "bodySize": 70000`, response: `{}`, bodiless: true},

@@ -147,17 +147,19 @@ func (a *app) printImport(report service.ImportReport, err error) error {
 	if report.DryRun {
 		a.printPreview(report)
 	}
-	// A refusal names the first itself.
-	if shown := report.BadRows[:min(len(report.BadRows), badRowsShown)]; !refused || report.Bad > 1 {
-		for _, bad := range shown {
-			a.notice(fmt.Sprintf("line %d: %s", bad.Line, bad.Cause))
-		}
-		if report.Bad > len(shown) {
-			a.notice(fmt.Sprintf("and %d more", report.Bad-len(shown)))
-		}
+	// With one bad row the refusal says it all.
+	if refused && report.Bad == 1 && !report.DryRun {
+		return err
+	}
+	shown := report.BadRows[:min(len(report.BadRows), badRowsShown)]
+	for _, bad := range shown {
+		a.notice(fmt.Sprintf("line %d: %s", bad.Line, bad.Cause))
+	}
+	if report.Bad > len(shown) {
+		a.notice(fmt.Sprintf("and %d more", report.Bad-len(shown)))
 	}
 	if refused && !report.DryRun {
-		return err
+		return badInput("%d rows are bad and %d were imported; mend them, or pass over them with --skip-bad", report.Bad, report.Imported)
 	}
 	for _, note := range report.Notes {
 		a.say("%s", note)
@@ -167,7 +169,10 @@ func (a *app) printImport(report service.ImportReport, err error) error {
 		outcome = fmt.Sprintf("%d new", report.New)
 	}
 	a.say("%s: %s, %d known, %d not in doubt, %d bad", counted(report.Rows, "row"), outcome, report.Known, report.Ignored, report.Bad)
-	return err
+	if refused {
+		return exitBadInput
+	}
+	return nil
 }
 
 func (a *app) printPreview(report service.ImportReport) {
