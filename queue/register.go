@@ -75,6 +75,13 @@ func HashBody(body []byte) string {
 func Register(ledger Ledger, submission Submission, terms Terms, now Moment) (*Intent, bool, error) {
 	intent := submission.intent(terms, now)
 	known, err := Known(ledger, submission)
+	if known != nil && submission.Origin == Submitted && known.AwaitsCaller(terms) {
+		known, err = Apply(ledger, known.ID, terms, now, func(proxied *Intent) error {
+			proxied.Adopted = true
+			proxied.record(Event{At: now.Wall, Actor: submission.Actor, Kind: EventRegistered, Grounds: "by send too, so it no longer waits for its caller"})
+			return nil
+		})
+	}
 	if known != nil || err != nil {
 		return known, known != nil, err
 	}

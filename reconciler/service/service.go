@@ -97,6 +97,7 @@ func Open(options Options) (*Service, error) {
 	})
 	s.startPublishing()
 	s.startUpkeep()
+	s.startIndexing()
 	go s.finish()
 	return s, nil
 }

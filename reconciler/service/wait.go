@@ -39,7 +39,9 @@ func (s *Service) hasOutcome(intent *queue.Intent) bool {
 	if intent.State != queue.Queued {
 		return intent.State != queue.Sending
 	}
-	return intent.Attempts() > 0 || intent.Plan.Attempt == "" || s.heldBack(intent.Destination)
+	// One that was turned away before is waited for only if it is about to go again, as when its secret was just mended.
+	resting := intent.Attempts() > 0 && intent.Plan.AttemptAt.After(s.now().Wall)
+	return resting || intent.Plan.Attempt == "" || s.heldBack(intent.Destination)
 }
 
 // waitFor returns once reached holds, which it tests after each change to the intent or to a destination's health.

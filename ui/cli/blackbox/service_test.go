@@ -93,7 +93,7 @@ func TestACommandBringsItsOwnVariableToARunningService(t *testing.T) {
 	s := newShell(t, sandbox.Options{Token: "right-secret"}, "[auth]\ntype = \"bearer\"\nsecret = \"env:BLACKBOX_TOKEN\"\n")
 	s.send("k").exits(5, "BLACKBOX_TOKEN")
 	s.env = append(s.env, "BLACKBOX_TOKEN=right-secret")
-	s.run("wait", "1").exits(0)
+	s.send("k").exits(0)
 }
 
 func TestWithoutAKeyringTheDestinationPausesAndSaysTheMend(t *testing.T) {
