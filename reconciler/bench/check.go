@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/clock"
+	"github.com/indoubt/indoubt/reconciler/service"
+)
+
+const (
+	recordsPerPage = 100
+	// checkable puts the first check so far off that none is made while the writes fall into doubt.
+	checkable = `
+[pace]
+concurrency = 64
+[check]
+path = %q
+records = "$.items[*]"
+id = "$.id"
+key = "$.request_id"
+match = { "$.order" = "$.order", "$.amount" = "$.amount" }
+every = "20m"
+for = "3h"
+pages = 1000
+next = { url = "$.next" }
+`
+)
+
+// muteShop answers every write with an error, and has run it all the same.
+type muteShop struct {
+	records []string
+	byKey   map[string]string
+	mutex   sync.Mutex
+	// reads holds every page that was asked for.
+	reads []string
+}
+
+func newMuteShop(writes []service.Write) *muteShop {
+	s := &muteShop{byKey: map[string]string{}}
+	for n, write := range writes {
+		s.records = append(s.records, fmt.Sprintf(`{"id":%q,"request_id":%q,%s`, remoteID(n), write.Key, write.Body[1:]))
+		s.byKey[write.Key] = s.records[n]
+	}
+	return s
+}
+
+func (s *muteShop) ServeHTTP(answer http.ResponseWriter, request *http.Request) {
+	if request.Method != http.MethodGet {
+		answer.WriteHeader(http.StatusBadGateway)
+		return
+	}
+	s.mutex.Lock()
+	s.reads = append(s.reads, request.RequestURI)
+	s.mutex.Unlock()
+	answer.Header().Set("Content-Type", "application/json")
+	query := request.URL.Query()
+	if query.Has("request_id") {
+		fmt.Fprintf(answer, `{"items":[%s]}`, s.byKey[query.Get("request_id")])
+		return
+	}
+	start, _ := strconv.Atoi(query.Get("start"))
+	end, next := min(start+recordsPerPage, len(s.records)), ""
+	if end < len(s.records) {
+		next = fmt.Sprintf(`,"next":"/refunds?start=%d"`, end)
+	}
+	fmt.Fprintf(answer, `{"items":[%s]%s}`, strings.Join(s.records[start:end], ","), next)
+}
+
+func checkRows() {
+	writes := orders(scaled(10_000), orderKey)
+	for _, way := range []struct {
+		name, path string
+		// readers is how many pages can be fetched at once.
+		readers int
+	}{{"key", "/refunds?request_id={key}", callers}, {"list", "/refunds", 1}} {
+		publisher := newMuteShop(writes)
+		server := httptest.NewServer(publisher)
+		times := inTurns(*rounds, func() float64 {
+			publisher.reads = nil
+			return settlesByCheck("check-"+way.name, server.URL, fmt.Sprintf(checkable, way.path), writes).Seconds()
+		}, func() float64 {
+			client, pages := bareClient(), publisher.reads
+			return timed(func() {
+				share(way.readers, len(pages), func(n int) { exchange(client, http.MethodGet, server.URL+pages[n], "") })
+			}).Seconds()
+		})
+		server.Close()
+		atMost(3).report(fmt.Sprintf("settle %d by check, by %s", len(writes), way.name),
+			fmt.Sprintf("the same %d pages", len(publisher.reads)/2), seconds, times[0], times[1])
+	}
+}
+
+func settlesByCheck(name, url, settings string, writes []service.Write) time.Duration {
+	home, remove := scratchFolder()
+	defer remove()
+	writeDestination(home, "shop", url, settings)
+	opened := must(service.Open(service.Options{Home: home}))
+	submitAll(opened, writes)
+	for n := range writes {
+		must(opened.Wait(context.Background(), service.Wait{ID: queue.ID(n + 1), Until: service.UntilOutcome}))
+	}
+	expectState(opened, queue.Unknown, len(writes))
+	check(opened.Close())
+
+	const later = 30 * time.Minute
+	opened = must(service.Open(service.Options{Home: home, Now: func() queue.Moment {
+		now := clock.Now()
+		now.Wall, now.Uptime = now.Wall.Add(later), now.Uptime+later
+		return now
+	}}))
+	defer opened.Close()
+	started := time.Now()
+	profiled(name, func() { awaitRest(opened) })
+	took := time.Since(started)
+	if *profiles {
+		note("the time of %s takes in the writing of its profile", name)
+	}
+	expectState(opened, queue.Confirmed, len(writes))
+	return took
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// loadingTime lets the console load the rest of its list before its memory or its frames are measured.
+	loadingTime = 3 * time.Second
+	// keyGap is in milliseconds, and shorter than a frame, so that every frame has something to draw.
+	keyGap = "15"
+)
+
+// screen is a private X server.
+type screen struct {
+	server  *exec.Cmd
+	display string
+}
+
+func newScreen() screen {
+	server := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset")
+	output := must(server.StdoutPipe())
+	check(server.Start())
+	return screen{server: server, display: ":" + strings.TrimSpace(must(bufio.NewReader(output).ReadString('\n')))}
+}
+
+func (s screen) close() {
+	check(s.server.Process.Signal(syscall.SIGTERM))
+	_ = s.server.Wait()
+}
+
+func (s screen) command(program string, args ...string) *exec.Cmd {
+	command := exec.Command(program, args...)
+	command.Env = append(os.Environ(), "DISPLAY="+s.display, "LIBGL_ALWAYS_SOFTWARE=1", "LC_ALL=en_US.UTF-8", "DBUS_SESSION_BUS_ADDRESS=unix:path=/nonexistent")
+	command.Stderr = os.Stderr
+	return command
+}
+
+func (s screen) xdotool(args ...string) { check(s.command("xdotool", args...).Run()) }
+
+// shown is a program that follows the orders of package window.
+type shown struct {
+	*exec.Cmd
+	orders    io.WriteCloser
+	answers   *bufio.Reader
+	firstRows time.Duration
+}
+
+func (s screen) open(program string, args ...string) *shown {
+	w := &shown{Cmd: s.command(filepath.Join(*cache, program), args...)}
+	w.orders, w.answers = must(w.StdinPipe()), bufio.NewReader(must(w.StdoutPipe()))
+	w.firstRows = timed(func() {
+		check(w.Start())
+		must(w.answers.ReadString('\n'))
+	})
+	return w
+}
+
+func (w *shown) ask(order string) string {
+	must(fmt.Fprintln(w.orders, order))
+	return must(w.answers.ReadString('\n'))
+}
+
+func (w *shown) close() {
+	check(w.orders.Close())
+	check(w.Wait())
+}
+
+func windowRows() {
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", *cache+string(filepath.Separator), "./window/bare", "./window/console")
+	build.Stderr = os.Stderr
+	check(build.Run())
+	publisher := newShop()
+	defer publisher.Close()
+	home := largeHistory().home(publisher.URL)
+	display := newScreen()
+	defer display.close()
+
+	firstRows := func(program string) func() float64 {
+		return func() float64 {
+			w := display.open(program, home)
+			defer w.close()
+			return w.firstRows.Seconds()
+		}
+	}
+	times := inTurns(*rounds+2, firstRows("console"), firstRows("bare"))
+	atMost(2).report("window, time to first rows", "a bare window, 100 rows", seconds, times[0], times[1])
+
+	bare := display.open("bare")
+	time.Sleep(loadingTime)
+	bareMemory := privateMemory(bare.Process.Pid)
+	bare.close()
+	console := display.open("console", home)
+	defer console.close()
+	time.Sleep(loadingTime)
+	atMost(2).report("window, private memory", "a bare window, 100 rows", megabytes, privateMemory(console.Process.Pid), bareMemory)
+	frameRows(display, console)
+}
+
+func frameRows(display screen, console *shown) {
+	const changesPerSecond = 1000
+	display.xdotool("search", "--onlyvisible", "--name", "indoubt", "windowfocus", "--sync", "mousemove", "1", "1")
+	compare := func(name string, use func()) {
+		var slowest [2]float64
+		var made float64
+		frameTime := func(side, changes int) func() float64 {
+			return func() (mean float64) {
+				console.ask("change " + strconv.Itoa(changes))
+				use()
+				var rate float64
+				must(fmt.Sscan(console.ask("frames"), &mean, &slowest[side], &rate))
+				made = max(made, rate)
+				return mean
+			}
+		}
+		times := inTurns(*rounds, frameTime(0, changesPerSecond), frameTime(1, 0))
+		atMost(2).report("frame time, "+name+", 1000 changes/s", "at rest", seconds, times[0], times[1])
+		note("%.0f changes a second were made; the last round's 95th percentile was %s, and %s at rest", made, seconds(slowest[0]), seconds(slowest[1]))
+	}
+	// The first group is opened, so that there are rows to go through.
+	display.xdotool("key", "Home", "Right", "Down")
+	compare("scrolling", func() { display.xdotool("key", "--delay", keyGap, "--repeat", "150", "Down") })
+	display.xdotool("key", "slash")
+	compare("typing", func() {
+		for range 2 {
+			display.xdotool("type", "--delay", keyGap, strings.Repeat("refund ", 8))
+			display.xdotool("key", "--delay", keyGap, "--repeat", "56", "BackSpace")
+		}
+	})
+}
