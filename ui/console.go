@@ -148,6 +148,9 @@ func (c *console) retitle() {
 	switch top, subject := c.stage.Top(), c.detail.subject; {
 	case top != nil:
 		title = top.Title() + " — indoubt"
+	case c.ops == nil && c.banners.away == "":
+		// On X11 the first title is also the class by which a dock finds the program's icon.
+		title = "indoubt"
 	case c.ops == nil:
 		title = "Not connected — indoubt"
 	case c.firstRun():

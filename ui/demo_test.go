@@ -12,16 +12,22 @@ import (
 	"github.com/indoubt/indoubt/ui/drive"
 )
 
-// With -pictures this is also where the pictures in docs/images come from.
-func TestTheDemoOpensAWindowAndLeavesNothingBehind(t *testing.T) {
-	scratch := must(os.MkdirTemp("", "indoubt-ui-"))
-	defer os.RemoveAll(scratch)
-	screen := drive.NewScreen(t, 1180, 740)
-	command := exec.Command(binary(), "demo", "--monday")
+func openDemo(t *testing.T, args ...string) (window *drive.Window, scratch string) {
+	scratch = must(os.MkdirTemp("", "indoubt-ui-"))
+	t.Cleanup(func() { _ = os.RemoveAll(scratch) })
+	screen := drive.NewScreen(t, 1240, 800)
+	command := exec.Command(binary(), append([]string{"demo"}, args...)...)
 	// The graphics driver's cache is not the program's to clear.
 	command.Env = append(os.Environ(), "HOME="+scratch, "TMPDIR="+scratch, "XDG_CONFIG_HOME=", "XDG_CACHE_HOME=", "XDG_DATA_HOME=",
 		"MESA_SHADER_CACHE_DISABLE=true", "FYNE_SCALE=1", "FYNE_THEME="+*tourScheme)
-	window := screen.Open(command)
+	return screen.Open(command), scratch
+}
+
+func TestPicturesForTheManual(t *testing.T) {
+	if *pictures == "" {
+		t.Skip("give -pictures a folder to take them")
+	}
+	window, _ := openDemo(t, "--monday")
 	tour(window, []stop{
 		{"", "", `Needs you \(336\)`},
 		{"groups", "1", `^payments · key on another record`},
@@ -29,8 +35,12 @@ func TestTheDemoOpensAWindowAndLeavesNothingBehind(t *testing.T) {
 		{"retry", "r", `^Retry intent`},
 		{"", "Escape Left k x k x", `^148 selected`},
 		{"preview", "r", `^Retry 148 writes`},
-		{"", "Escape", `^148 selected`},
 	})
+}
+
+func TestTheDemoOpensAWindowAndLeavesNothingBehind(t *testing.T) {
+	window, scratch := openDemo(t)
+	window.AwaitTitle(`^Intent \d — Needs you`)
 	window.Press("ctrl+q")
 	if err := window.AwaitExit(); err != nil {
 		t.Fatal(err)

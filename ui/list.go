@@ -14,7 +14,9 @@ import (
 
 const (
 	// pointerPatience is how long a pointer that lies still over the list goes on holding its rows in place.
-	pointerPatience = time.Minute
+	pointerPatience = 6 * time.Second
+	// reactionTime is how long after a row has moved a click may still be meant for what was there before.
+	reactionTime = 600 * time.Millisecond
 	// searchDelay lets a word be typed before the store is searched for it.
 	searchDelay = 150 * time.Millisecond
 )
@@ -27,6 +29,9 @@ type listPane struct {
 	model  *triage.List
 	// shown is the rows as they are on screen.
 	shown []triage.Row
+	// former is the rows as they were until shiftedAt, when a live change moved them.
+	former    []triage.Row
+	shiftedAt time.Time
 	// pointedAt is when the pointer last moved over the rows, and zero once it has left or a key has been pressed.
 	pointedAt time.Time
 	// onDestination means that the detail shows the filter's destination, and the cursor is nowhere.
@@ -190,6 +195,9 @@ func (p *listPane) redraw() {
 	}
 	// A lease that runs out moves its row to another group with no change in the store.
 	if (p.model.Unplaced() > 0 || p.model.Grouping() == triage.ByLease) && !p.held() {
+		if !p.pointedAt.IsZero() {
+			p.former, p.shiftedAt = p.shown, time.Now()
+		}
 		p.arrange()
 	}
 	p.showVacancy()
@@ -229,6 +237,9 @@ func (p *listPane) press(n int, x float32, modifiers fyne.KeyModifier) {
 	look.Focus(nil)
 	p.pointedAt = time.Now()
 	row := p.shown[n]
+	if time.Since(p.shiftedAt) < reactionTime && (n >= len(p.former) || p.former[n].Spot() != row.Spot()) {
+		return
+	}
 	cursor, hasCursor := p.model.Cursor()
 	switch {
 	case modifiers&fyne.KeyModifierShift != 0:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/reconciler/sandbox"
@@ -62,7 +63,7 @@ func TestNoRowMovesUnderThePointer(t *testing.T) {
 	w := newWorld(t, blind, leased)
 	w.sendMany(blind, 4, sandbox.LoseAnswer)
 	d := openDesk(t, w)
-	d.list.rows.OnPointer(true)
+	d.list.pointedAt = time.Now().Add(time.Hour) // A pointer that is moving, however slow the machine.
 	w.abandon(2)
 	w.sendMany(leased, 1, sandbox.LoseAnswer)
 	d.await("both changes", func() bool { return d.list.model.Unplaced() == 2 })
@@ -75,6 +76,16 @@ func TestNoRowMovesUnderThePointer(t *testing.T) {
 	d.click("Show changes")
 	if got := idsOf(d.list.model.Intents()); !slices.Equal(got, []queue.ID{5, 1, 3, 4}) {
 		t.Errorf("the list holds %v", got)
+	}
+
+	// Under a pointer that has long lain still the rows do move, and a click that comes just then is dropped.
+	d.list.pointedAt = time.Now().Add(-pointerPatience)
+	w.abandon(1)
+	d.awaitCount(3)
+	d.list.shiftedAt = d.list.shiftedAt.Add(time.Hour)
+	d.list.press(4, 200, 0)
+	if cursor, _ := d.list.model.Cursor(); cursor.Spot().ID != 3 {
+		t.Errorf("a click meant for the third write landed on %+v", cursor.Spot())
 	}
 }
 

@@ -52,7 +52,7 @@ func openWindow(t *testing.T, home string, width, height int, env ...string) *dr
 // picture saves the screen if pictures were asked for, once the window has had time to draw.
 func picture(window *drive.Window, name string) {
 	if *pictures != "" {
-		time.Sleep(900 * time.Millisecond)
+		time.Sleep(1500 * time.Millisecond)
 		window.SavePicture(filepath.Join(*pictures, name+".png"))
 	}
 }

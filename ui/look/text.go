@@ -200,7 +200,7 @@ func (t *Text) CreateRenderer() fyne.WidgetRenderer {
 			if line, ok := object.(*canvas.Text); ok {
 				line.Text, line.Color, line.TextSize = lines[n], t.style.Ink.Color(), t.style.Size
 				line.TextStyle, line.Alignment = t.style.face(), t.style.Align
-				line.Move(fyne.NewPos(0, float32(n)*height))
+				line.Move(fyne.NewPos(0, float32(n)*height-1)) // The font sits low in its line.
 				line.Resize(fyne.NewSize(size.Width, height))
 			}
 		}
