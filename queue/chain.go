@@ -156,6 +156,12 @@ func (p Progress) Version() string {
 	return version
 }
 
+// SameAs reports whether two readings would make the same step: none of the intents before it has changed.
+func (p Progress) SameAs(other Progress) bool {
+	return p.Version() == other.Version() &&
+		slices.EqualFunc(p.Intents[:p.Step], other.Intents[:other.Step], func(a, b *Intent) bool { return a.ID == b.ID && a.RemoteID == b.RemoteID })
+}
+
 // Untouched reports whether every step is known not to have run.
 func (p Progress) Untouched() bool {
 	return !slices.ContainsFunc(p.Intents, func(intent *Intent) bool {

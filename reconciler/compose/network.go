@@ -37,8 +37,6 @@ type Target struct {
 	Name, Network string
 	// Length is the server's own limit on a post, where it has told us one.
 	Length int
-	// APIRoot comes before the paths of a forge whose URL does not hold it.
-	APIRoot string
 }
 
 // Remark is something that the writer should know before posting.

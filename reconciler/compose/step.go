@@ -55,7 +55,7 @@ func (t Target) Request(m Material) (queue.Request, error) {
 		return nostrNote(m)
 	case t.Network == Issue:
 		title, body := issueOf(m.Content)
-		return jsonRequest(t.APIRoot+"/repos/"+strings.TrimSpace(m.Content.Repository)+"/issues", map[string]string{"title": title, "body": body})
+		return jsonRequest("/repos/"+strings.TrimSpace(m.Content.Repository)+"/issues", map[string]string{"title": title, "body": body})
 	}
 	return typedRequest(m.Content.Request)
 }

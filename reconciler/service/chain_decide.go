@@ -1,0 +1,146 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/compose"
+	"github.com/indoubt/indoubt/storage"
+)
+
+// DecidePost applies the writer's action.
+func (s *Service) DecidePost(ctx context.Context, decision PostDecision) (Post, error) {
+	var err error
+	switch decision.Action {
+	case WithdrawPost:
+		err = s.withdraw(decision.ID)
+	case SendChain, StopChain, ConfirmStep, RetryStep:
+		err = s.decideChain(ctx, decision)
+	default:
+		err = queue.Refuse(queue.Invalid, "%q is not an action on a post; use withdraw, send, stop, confirm or retry", queue.Shorten(string(decision.Action), 40))
+	}
+	if err != nil {
+		return Post{}, err
+	}
+	signal(s.publishing.wake)
+	return s.showPost(decision.ID)
+}
+
+// withdraw decides inside the commit, where no attempt can start between the look and the cancelling.
+func (s *Service) withdraw(id uint64) error {
+	return gone(s.store.Update(func(tx *storage.Tx) error {
+		post, err := tx.Post(id)
+		if err != nil {
+			return err
+		}
+		now, content := s.now(), post.Content.Clone()
+		content.Destinations = nil
+		var ended []*queue.Chain
+		for n := range post.Chains {
+			chain := &post.Chains[n]
+			turn, err := chain.Turn(tx, s.reconciler.Terms(chain.Destination), now, s.user)
+			switch {
+			case err != nil:
+				return err
+			case !turn.Untouched():
+				return queue.Refuse(queue.Blocked, "the post has already left for %s, so it cannot be taken back whole; stop what is left of it instead", chain.Destination)
+			case chain.Ended != "":
+				continue
+			}
+			if _, err := turn.End(post.Content); err != nil {
+				return err
+			}
+			content.Destinations, ended = append(content.Destinations, chain.Destination), append(ended, chain)
+		}
+		if len(ended) == 0 {
+			return queue.Refuse(queue.Blocked, "post %d has been taken back already", id)
+		}
+		draft, err := giveBack(tx, content, "", now)
+		for _, chain := range ended {
+			chain.ReturnedAs = draft
+		}
+		return errors.Join(err, tx.SavePost(post))
+	}))
+}
+
+func (s *Service) decideChain(ctx context.Context, decision PostDecision) error {
+	post, err := s.showPost(decision.ID)
+	if err != nil {
+		return err
+	}
+	n, err := chooseChain(post, decision)
+	if err != nil {
+		return err
+	}
+	seen := post.Chains[n]
+	stale := queue.Refuse(queue.Stale, "the post to %s has changed since you looked; look at it again", seen.Destination)
+	if decision.IfVersion != "" && decision.IfVersion != seen.Version {
+		return stale
+	}
+	var remoteID, account string
+	switch {
+	case decision.Action == ConfirmStep:
+		if remoteID, err = s.confirmedAs(ctx, seen, decision.Link); err != nil {
+			return err
+		}
+	case decision.Action == RetryStep && !decision.AcceptDuplicateRisk:
+		account = s.reconciler.Witness(ctx, seen.Destination, true)
+	}
+	return s.turnChain(post.ID, n, s.user, func(tx *storage.Tx, post queue.Post, turn queue.Turn) error {
+		turn.Terms.Account = account
+		switch {
+		case turn.Version() != seen.Version:
+			return stale
+		case decision.Action == SendChain:
+			return turn.Send()
+		case decision.Action == ConfirmStep:
+			return turn.Confirm(remoteID, "the writer saw it on "+seen.Destination)
+		case decision.Action == RetryStep:
+			return turn.Retry(decision.AcceptDuplicateRisk)
+		}
+		return endChain(tx, post, turn)
+	})
+}
+
+func chooseChain(post Post, decision PostDecision) (int, error) {
+	var fitting []int
+	var names []string
+	for n, chain := range post.Chains {
+		if chain.Destination == decision.Destination || decision.Destination == "" && (len(post.Chains) == 1 || slices.Contains(chain.Actions, decision.Action)) {
+			fitting = append(fitting, n)
+		}
+		names = append(names, chain.Destination)
+	}
+	if len(fitting) != 1 {
+		return 0, queue.Refuse(queue.Invalid, "say which destination of post %d is meant: %s", post.ID, strings.Join(names, ", "))
+	}
+	return fitting[0], nil
+}
+
+// confirmedAs gives the remote id behind what the writer pasted, or the one that the step has by its own bytes.
+func (s *Service) confirmedAs(ctx context.Context, seen Chain, link string) (string, error) {
+	if seen.Intent == nil || seen.Steps[seen.Step].Picture > 0 {
+		return "", nil
+	}
+	if slices.ContainsFunc(seen.LookAlikes, func(record queue.Record) bool { return record.ID == link }) {
+		return link, nil
+	}
+	found, err := s.usable(seen.Destination)
+	if err != nil {
+		return "", err
+	}
+	target := compose.Target{Name: found.name, Network: found.destination.Network}
+	var account string
+	if target.Network == compose.Bluesky {
+		if account, err = found.publisher.Account(ctx); err != nil {
+			return "", queue.Refuse(queue.Blocked, "%s must be reached to find the post there: %v", found.name, err)
+		}
+	}
+	if strings.TrimSpace(link) == "" {
+		return target.OwnID(string(seen.Intent.WireKey), account), nil
+	}
+	return target.RemoteID(link, account)
+}

@@ -1,0 +1,165 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/compose"
+	"github.com/indoubt/indoubt/storage"
+)
+
+// postKeyPattern leaves each step's key fit for a header.
+var postKeyPattern = regexp.MustCompile(`^[!-~]{1,128}$`)
+
+// Post turns a draft into one chain for each destination. The post, its first steps and the draft's removal are one commit.
+func (s *Service) Post(ctx context.Context, order PostOrder) (Post, error) {
+	if err := order.Draft.Validate(); err != nil {
+		return Post{}, err
+	}
+	post := queue.Post{Key: cmp.Or(order.Key, draftKey(order.Draft.ID)), CreatedAt: s.now().Wall, Content: order.Draft.Content}
+	if !postKeyPattern.MatchString(post.Key) {
+		return Post{}, queue.Refuse(queue.Invalid, "a post's key must be up to 128 ASCII characters without a space, such as launch-2027")
+	}
+	var id uint64
+	err := s.view(func(tx *storage.Tx) (err error) {
+		id, err = knownPost(tx, post)
+		return err
+	})
+	known := id != 0
+	if err == nil && !known {
+		id, known, err = s.commitPost(ctx, post, order)
+	}
+	if err != nil {
+		return Post{}, err
+	}
+	shown, err := s.showPost(id)
+	shown.Replay = known
+	return shown, err
+}
+
+func knownPost(tx *storage.Tx, post queue.Post) (uint64, error) {
+	id, err := tx.PostByKey(post.Key)
+	if err != nil || id == 0 {
+		return 0, err
+	}
+	known, err := tx.Post(id)
+	if err == nil && known.Content.Hash() != post.Content.Hash() {
+		err = queue.Refuse(queue.BodyConflict, "key %q names post %d, which has another text or other destinations; repeat the original, or give a new post a new key", post.Key, id)
+	}
+	return id, err
+}
+
+func (s *Service) commitPost(ctx context.Context, planned queue.Post, order PostOrder) (id uint64, known bool, err error) {
+	openers, err := s.planChains(ctx, &planned)
+	if err != nil {
+		return 0, false, err
+	}
+	err = s.store.Update(func(tx *storage.Tx) (err error) {
+		if id, err = knownPost(tx, planned); id != 0 || err != nil {
+			known = true
+			return err
+		}
+		post := planned
+		post.Chains = slices.Clone(planned.Chains)
+		for n := range post.Chains {
+			post.Chains[n].Steps = slices.Clone(post.Chains[n].Steps)
+			if err := s.startChain(tx, post.Content, &post.Chains[n], openers[n], order.Key != ""); err != nil {
+				return err
+			}
+		}
+		err = cmp.Or(tx.InsertPost(&post), drafts.Delete(tx, order.Draft.ID))
+		id, known = post.ID, false
+		return err
+	})
+	if err == nil {
+		for _, chain := range planned.Chains {
+			s.reconciler.Hasten(chain.Destination)
+		}
+		s.publishing.open.Store(true)
+		signal(s.publishing.wake)
+	}
+	return id, known, gone(err)
+}
+
+// planChains refuses a post that any destination cannot take, and freezes each chain's first step. One that needs the network is nil.
+func (s *Service) planChains(ctx context.Context, post *queue.Post) ([]*queue.Submission, error) {
+	content := post.Content
+	proofs, err := s.Proofread(ctx, content)
+	if err != nil {
+		return nil, err
+	}
+	var problems []string
+	for _, remark := range proofs.Remarks {
+		if remark.Blocks && !slices.Contains(problems, remark.Message) {
+			problems = append(problems, remark.Message)
+		}
+	}
+	if len(problems) > 0 {
+		return nil, queue.Refuse(queue.Invalid, "%s", strings.Join(problems[:min(len(problems), 3)], "; and "))
+	}
+	openers := make([]*queue.Submission, len(content.Destinations))
+	for n, name := range content.Destinations {
+		found, err := s.usable(name)
+		if err != nil {
+			return nil, err
+		}
+		target := compose.Target{Name: name, Network: found.destination.Network}
+		chain := queue.Chain{
+			Destination: name, Network: target.Network, Dated: target.Dated(), Steps: target.Steps(content), StartAt: post.CreatedAt, NotAfter: content.NotAfter,
+		}
+		if content.SendAt.After(chain.StartAt) {
+			chain.StartAt = content.SendAt
+		}
+		post.Chains = append(post.Chains, chain)
+		opener, err := s.freezeStep(ctx, *post, &chain, queue.Progress{})
+		if _, later := errors.AsType[unreadParent](err); err != nil && !later {
+			return nil, err
+		} else if err == nil {
+			openers[n] = &opener
+		}
+	}
+	return openers, nil
+}
+
+func (s *Service) startChain(tx *storage.Tx, content queue.Content, chain *queue.Chain, opener *queue.Submission, keyed bool) (err error) {
+	terms, now := s.reconciler.Terms(chain.Destination), s.now()
+	// A typed request is a write like any other, and the rule for those is enough.
+	if !terms.AllowTwins && chain.Network != "" {
+		if chain.Twin, err = findOriginalPost(tx, content, chain.Destination, keyed, now); err != nil {
+			return err
+		}
+	}
+	turn, err := chain.Turn(tx, terms, now, s.user)
+	if err != nil || turn.Move != queue.MakeStep || opener == nil {
+		return err
+	}
+	return turn.Make(*opener)
+}
+
+func findOriginalPost(tx *storage.Tx, content queue.Content, destination string, keyed bool, now queue.Moment) (*queue.Original, error) {
+	ids, err := tx.PostsByOpening(content.Opening(destination))
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		other, err := tx.Post(id)
+		if err != nil {
+			return nil, err
+		}
+		for _, chain := range other.Chains {
+			progress, err := chain.Progress(tx, now)
+			if err != nil {
+				return nil, err
+			}
+			if chain.Destination == destination && chain.Twins(progress, keyed, now) {
+				return &queue.Original{Post: id, Intent: chain.Steps[0].Intent}, nil
+			}
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,77 @@
+package service
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/storage"
+)
+
+const drafts storage.Shelf[queue.Draft] = "drafts"
+
+// NewDraftID strikes an id for a new draft.
+func NewDraftID() string { return strings.ToLower(rand.Text()) }
+
+func draftKey(id string) string { return "post-" + id }
+
+// Drafts returns every draft, the last saved first.
+func (s *Service) Drafts(context.Context) ([]queue.Draft, error) {
+	all := []queue.Draft{}
+	err := s.view(func(tx *storage.Tx) error {
+		for draft, err := range drafts.Backward(tx) {
+			if err != nil {
+				return err
+			}
+			all = append(all, draft)
+		}
+		return nil
+	})
+	slices.SortStableFunc(all, func(a, b queue.Draft) int { return b.SavedAt.Compare(a.SavedAt) })
+	return all, err
+}
+
+// SaveDraft is durable when it returns.
+func (s *Service) SaveDraft(_ context.Context, draft queue.Draft) (queue.Draft, error) {
+	if err := draft.Validate(); err != nil {
+		return queue.Draft{}, err
+	}
+	saved := draft
+	saved.Version, saved.SavedAt = draft.Version+1, s.now().Wall
+	return saved, gone(s.store.Update(func(tx *storage.Tx) error {
+		// A save that was overtaken by the Post button must not bring the draft back, to be posted again.
+		if posted, err := tx.PostByKey(draftKey(draft.ID)); err != nil {
+			return err
+		} else if posted != 0 {
+			return queue.Refuse(queue.Blocked, "this draft has been posted, as post %d; withdraw that to edit it", posted)
+		}
+		stored, _, err := drafts.Get(tx, draft.ID)
+		if err != nil {
+			return err
+		}
+		if stored.Version != draft.Version {
+			return queue.Refuse(queue.Stale, "the draft was changed or deleted elsewhere; save this text as a new draft")
+		}
+		return drafts.Put(tx, draft.ID, saved)
+	}))
+}
+
+// DeleteDraft removes a draft, if there is one.
+func (s *Service) DeleteDraft(_ context.Context, id string) error {
+	if err := (queue.Draft{ID: id}).Validate(); err != nil {
+		return err
+	}
+	return gone(s.store.Update(func(tx *storage.Tx) error { return drafts.Delete(tx, id) }))
+}
+
+// giveBack keeps text that a post did not publish. The draft has a new id, since the old one names the post for good.
+func giveBack(tx *storage.Tx, content queue.Content, notice string, now queue.Moment) (id string, err error) {
+	if content.SendAt.Before(now.Wall) {
+		content.SendAt = time.Time{}
+	}
+	id = NewDraftID()
+	return id, drafts.Put(tx, id, queue.Draft{ID: id, Version: 1, SavedAt: now.Wall, Notice: notice, Content: content})
+}

@@ -1,0 +1,131 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/compose"
+	"github.com/indoubt/indoubt/storage"
+)
+
+const (
+	// postLengths holds what each Mastodon server said of its limit, by URL, so that it is known offline too.
+	postLengths storage.Shelf[int] = "post-lengths"
+
+	lengthTimeout = 3 * time.Second
+	lengthAskGap  = 10 * time.Minute
+)
+
+// Proofread counts the text, and says what would keep it from being posted.
+func (s *Service) Proofread(ctx context.Context, content queue.Content) (Proofs, error) {
+	if err := content.Validate(); err != nil {
+		return Proofs{}, err
+	}
+	proofs := Proofs{Left: make([][]Room, len(content.Entries)), Remarks: s.remarksOnAll(content)}
+	for _, name := range content.Destinations {
+		found, err := s.usable(name)
+		if err != nil {
+			proofs.Remarks = append(proofs.Remarks, Remark{Destination: name, Message: err.Error(), Blocks: true})
+			continue
+		}
+		target := s.measured(ctx, found, content)
+		for n := range content.Entries {
+			if left, limited := target.Left(content, n); limited {
+				proofs.Left[n] = append(proofs.Left[n], Room{Destination: name, Characters: left})
+			}
+		}
+		proofs.Remarks = append(proofs.Remarks, target.Remarks(content)...)
+		if source := found.destination.Secret; source != "" {
+			if _, err := s.secrets.Read(ctx, name, source); err != nil {
+				proofs.Remarks = append(proofs.Remarks, Remark{Destination: name, Message: fmt.Sprintf("%s cannot be signed in to: %v", name, err), Blocks: true})
+			}
+		}
+	}
+	return proofs, s.view(func(tx *storage.Tx) error {
+		for n, entry := range content.Entries {
+			for m, picture := range entry.Pictures {
+				if !pictures.Has(tx, picture.SHA256) {
+					proofs.Remarks = append(proofs.Remarks, Remark{Entry: n + 1, Picture: m + 1, Message: missingPicture().Error(), Blocks: true})
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Service) remarksOnAll(content queue.Content) []Remark {
+	remarks := []Remark{}
+	block := func(message string) { remarks = append(remarks, Remark{Message: message, Blocks: true}) }
+	if len(content.Destinations) == 0 {
+		remarks = append(remarks, Remark{Message: "choose where to post", Blocks: true, Unfinished: true})
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(content.Destinations)))) < len(content.Destinations) {
+		block("a destination is named twice; name each once")
+	}
+	switch last := content.NotAfter; {
+	case last.IsZero():
+	case !last.After(s.now().Wall):
+		block("the last time to send has passed; give a later one, or none")
+	case !last.After(content.SendAt):
+		block("the last time to send is not after the time to send; change one of them")
+	}
+	return remarks
+}
+
+// measured asks a Mastodon server for its own limit only once a text is over the one that is known.
+func (s *Service) measured(ctx context.Context, found *place, content queue.Content) compose.Target {
+	target, url := compose.Target{Name: found.name, Network: found.destination.Network}, found.destination.Terms.URL
+	if target.Network != compose.Mastodon {
+		return target
+	}
+	// Without it the usual limit holds.
+	_ = s.view(func(tx *storage.Tx) (err error) {
+		target.Length, _, err = postLengths.Get(tx, url)
+		return err
+	})
+	over := false
+	for n := range content.Entries {
+		left, _ := target.Left(content, n)
+		over = over || left < 0
+	}
+	if !over || !s.publishing.mayAskLength(url, s.now()) {
+		return target
+	}
+	if length := askLength(ctx, found); length > 0 && length != target.Length {
+		target.Length = length
+		// If it is not kept, it is asked for again.
+		_ = s.store.Update(func(tx *storage.Tx) error { return postLengths.Put(tx, url, length) })
+	}
+	return target
+}
+
+func (p *publishingState) mayAskLength(url string, now queue.Moment) bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if now.Wall.Sub(p.lengthAskedAt[url]).Abs() < lengthAskGap {
+		return false
+	}
+	p.lengthAskedAt[url] = now.Wall
+	return true
+}
+
+func askLength(ctx context.Context, found *place) int {
+	ctx, cancel := context.WithTimeout(ctx, lengthTimeout)
+	defer cancel()
+	var instance struct {
+		Configuration struct {
+			Statuses struct {
+				Length int `json:"max_characters"`
+			} `json:"statuses"`
+		} `json:"configuration"`
+	}
+	answer, err := found.publisher.Read(ctx, queue.Request{Path: "/api/v2/instance"})
+	if err != nil || json.Unmarshal(answer.Body, &instance) != nil {
+		return 0
+	}
+	return instance.Configuration.Statuses.Length
+}
