@@ -256,7 +256,9 @@ func (c *Chain) judgeQueued(p *Progress, intent *Intent, now Moment) {
 		if oldAt := intent.CreatedAt.Add(dateLife); parked {
 			p.Move, p.SendBy = RedateStep, intent.NotAfter
 		} else if c.dates(p.Step) && c.Parked != intent.ID && !intent.everFlagged(Twin) {
-			if p.WakeAt = earliest(p.WakeAt, oldAt); !now.Wall.Before(oldAt) {
+			if now.Wall.Before(oldAt) {
+				p.WakeAt = earliest(p.WakeAt, oldAt)
+			} else {
 				p.Move = ParkStep
 			}
 		}

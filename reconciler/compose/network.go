@@ -60,6 +60,9 @@ func (t Target) Threads() bool {
 	return t.Network == Mastodon || t.Network == Bluesky || t.Network == Nostr
 }
 
+// TakesRequests reports whether the destination is no network, and takes a request as it is typed.
+func (t Target) TakesRequests() bool { return !t.Threads() && t.Network != Issue }
+
 // Dated reports whether a post's bytes hold the time at which they were made.
 func (t Target) Dated() bool { return t.Network == Bluesky || t.Network == Nostr }
 

@@ -181,14 +181,12 @@ func (s *Service) advanceOnce(versions map[chainName]string) (wakeAt time.Time, 
 			for _, step := range each.post.Chains[n].Steps {
 				watched[step.Intent] = true
 			}
-			if before, known := versions[name]; known && before != seen[name] && progress.Phase == queue.PhaseAsking && progress.Current() == nil {
-				s.alerts.add(AlertNeedsPerson)
+			if versions[name] != seen[name] {
+				s.callWriter(progress)
 			}
 			for _, at := range []time.Time{progress.WakeAt, s.startMove(name, each.post, n, progress)} {
-				if at.After(s.now().Wall) || progress.Move == "" && !at.IsZero() {
-					if wakeAt.IsZero() || at.Before(wakeAt) {
-						wakeAt = at
-					}
+				if !at.IsZero() && (wakeAt.IsZero() || at.Before(wakeAt)) {
+					wakeAt = at
 				}
 			}
 		}
@@ -201,6 +199,15 @@ func (s *Service) advanceOnce(versions map[chainName]string) (wakeAt time.Time, 
 	}
 	s.publishing.watch(watched, seen, !wakeAt.IsZero())
 	return wakeAt, err
+}
+
+// callWriter raises an alert for what stops a chain without putting any intent before a person.
+func (s *Service) callWriter(progress queue.Progress) {
+	switch current := progress.Current(); {
+	case progress.Phase == queue.PhaseAsking && current == nil, progress.Phase == queue.PhaseUnlinked,
+		progress.Phase == queue.PhaseRejected && progress.Move == queue.EndChain:
+		s.alerts.add(AlertPost)
+	}
 }
 
 func (p *publishingState) watch(watched map[queue.ID]bool, open map[chainName]string, scheduled bool) {

@@ -129,7 +129,7 @@ func (s *Service) planChains(ctx context.Context, post *queue.Post) ([]*queue.Su
 func (s *Service) startChain(tx *storage.Tx, content queue.Content, chain *queue.Chain, opener *queue.Submission, keyed bool) (err error) {
 	terms, now := s.reconciler.Terms(chain.Destination), s.now()
 	// A typed request is a write like any other, and the rule for those is enough.
-	if !terms.AllowTwins && chain.Network != "" {
+	if !terms.AllowTwins && !targetOf(chain).TakesRequests() {
 		if chain.Twin, err = findOriginalPost(tx, content, chain.Destination, keyed, now); err != nil {
 			return err
 		}

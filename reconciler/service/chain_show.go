@@ -95,7 +95,7 @@ func stepLabel(chain *queue.Chain, n int) string {
 		return fmt.Sprintf("Picture %d", step.Picture)
 	case chain.Network == Issues:
 		return "Issue"
-	case !targetOf(chain).Threads():
+	case targetOf(chain).TakesRequests():
 		return "Request"
 	case last.Entry == 0:
 		return "Post"

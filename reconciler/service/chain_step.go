@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -170,8 +171,8 @@ func (s *Service) reach(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if described := s.describe(found); described.Health == Paused || described.Health == Throttled || described.Health == NeedsCredentials {
-		return fmt.Errorf("%s", described.Trouble)
+	if described := s.describe(found); described.Health == Paused || described.Health == Throttled {
+		return errors.New(string(described.Trouble))
 	}
 	connection, err := found.publisher.Connect(ctx)
 	if err == nil {

@@ -3,11 +3,13 @@ package service
 import (
 	"context"
 	"crypto/rand"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/destination"
 	"github.com/indoubt/indoubt/storage"
 )
 
@@ -41,6 +43,7 @@ func (s *Service) SaveDraft(_ context.Context, draft queue.Draft) (queue.Draft, 
 	}
 	saved := draft
 	saved.Version, saved.SavedAt = draft.Version+1, s.now().Wall
+	saved.Request = withoutCredentials(draft.Request)
 	return saved, gone(s.store.Update(func(tx *storage.Tx) error {
 		// A save that was overtaken by the Post button must not bring the draft back, to be posted again.
 		if posted, err := tx.PostByKey(draftKey(draft.ID)); err != nil {
@@ -57,6 +60,25 @@ func (s *Service) SaveDraft(_ context.Context, draft queue.Draft) (queue.Draft, 
 		}
 		return drafts.Put(tx, draft.ID, saved)
 	}))
+}
+
+var (
+	typedHeader    = regexp.MustCompile(`(?m)^([^:\n]*):.*$`)
+	typedParameter = regexp.MustCompile(`[?&]([^=&?]*)=[^&]*`)
+)
+
+// withoutCredentials keeps a secret that was typed into a request out of the store. Proofread tells the writer where it belongs.
+func withoutCredentials(request queue.TypedRequest) queue.TypedRequest {
+	blank := func(pattern *regexp.Regexp, text string) string {
+		return pattern.ReplaceAllStringFunc(text, func(pair string) string {
+			if name := pattern.FindStringSubmatchIndex(pair); destination.IsCredential(pair[name[2]:name[3]]) {
+				return pair[:name[3]+1]
+			}
+			return pair
+		})
+	}
+	request.Headers, request.Path = blank(typedHeader, request.Headers), blank(typedParameter, request.Path)
+	return request
 }
 
 // DeleteDraft removes a draft, if there is one.

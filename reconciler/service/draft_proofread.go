@@ -39,10 +39,8 @@ func (s *Service) Proofread(ctx context.Context, content queue.Content) (Proofs,
 			}
 		}
 		proofs.Remarks = append(proofs.Remarks, target.Remarks(content)...)
-		if source := found.destination.Secret; source != "" {
-			if _, err := s.secrets.Read(ctx, name, source); err != nil {
-				proofs.Remarks = append(proofs.Remarks, Remark{Destination: name, Message: fmt.Sprintf("%s cannot be signed in to: %v", name, err), Blocks: true})
-			}
+		if err := s.obstacleAt(ctx, found, target, content); err != nil {
+			proofs.Remarks = append(proofs.Remarks, Remark{Destination: name, Message: err.Error(), Blocks: true})
 		}
 	}
 	return proofs, s.view(func(tx *storage.Tx) error {
@@ -55,6 +53,22 @@ func (s *Service) Proofread(ctx context.Context, content queue.Content) (Proofs,
 		}
 		return nil
 	})
+}
+
+// obstacleAt finds a secret that is missing, and a typed request that could not be sent.
+func (s *Service) obstacleAt(ctx context.Context, found *place, target compose.Target, content queue.Content) error {
+	if source := found.destination.Secret; source != "" {
+		if _, err := s.secrets.Read(ctx, found.name, source); err != nil {
+			return fmt.Errorf("%s is not signed in: %w", found.name, err)
+		}
+	}
+	if !target.TakesRequests() {
+		return nil
+	}
+	// A request that cannot even be read has a remark already.
+	request, _ := target.Request(compose.Material{Content: content})
+	_, err := found.publisher.Normalize(request)
+	return err
 }
 
 func (s *Service) remarksOnAll(content queue.Content) []Remark {
