@@ -1,59 +1,103 @@
 package storage
 
 import (
+	"context"
 	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/indoubt/indoubt/queue"
 )
 
-// Backup writes one snapshot to a new, private file.
+// Backup is BackupContext for a caller that needs neither.
 func (s *Store) Backup(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
+	_, err := s.BackupContext(context.Background(), path)
+	return err
+}
+
+// BackupContext writes one commit to a new, private file while the store is in use, and counts its intents.
+// The file appears whole or not at all, and only once it has been verified.
+func (s *Store) BackupContext(ctx context.Context, path string) (intents int, err error) {
+	taken := queue.Refuse(queue.Invalid, "%s exists already, and a backup overwrites nothing; name a new file", path)
+	if _, err := os.Lstat(path); err == nil {
+		return 0, taken
 	}
-	err = s.View(func(tx *Tx) error {
-		_, err := tx.bolt.WriteTo(file)
-		return err
-	})
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
-// Recovery is what was done to a store that went back in time.
-type Recovery struct {
-	// Reviewed counts the intents that went to review.
-	Reviewed int `json:"reviewed"`
-}
-
-// Restore replaces the closed store at path with a backup, in which every unsettled intent goes to review.
-func Restore(path, backup string, options Options) (recovery Recovery, err error) {
-	content, err := os.ReadFile(backup)
+	fresh, err := newScratch(path, s.options)
+	if failure, named := errors.AsType[*fs.PathError](err); named {
+		return 0, queue.Refuse(queue.Invalid, "no file can be made in %s: %v; name another folder", filepath.Dir(path), failure.Err)
+	} else if err != nil {
+		return 0, err
+	}
+	defer fresh.discard()
+	err = s.readWhole(ctx, func(ctx context.Context, _ *Tx, head snapshot) error { return fresh.fill(ctx, head) })
+	if err != nil {
+		return 0, err
+	}
+	found, err := fresh.verify(ctx)
+	if err == nil && found.FaultCount > 0 {
+		err = &structureError{found.firstFault()}
+		s.noteDamage(err)
+	}
 	if err == nil {
-		err = os.WriteFile(path, content, 0o600)
+		// A generation of its own gives the copy away, should it be put in the store's place by hand.
+		err = update(fresh.db, (*Tx).startGeneration)
 	}
+	if err == nil {
+		err = fresh.publish(path)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return 0, taken
+	}
+	return found.Intents, err
+}
+
+// Compact rewrites the store without its free pages, and gives the length of its file before and after.
+// Writers wait meanwhile, and readers go on.
+func (s *Store) Compact(ctx context.Context) (before, after int64, err error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.isClosing() {
+		return 0, 0, ErrClosed
+	}
+	if err := errors.Join(s.requireInPlace(), s.settle()); err != nil {
+		return 0, 0, unwritable(err)
+	}
+	if !s.chore.TryLock() {
+		return 0, 0, queue.Refuse(queue.Blocked, "the store is being backed up or verified; compact it when that is over")
+	}
+	defer s.chore.Unlock()
+	fresh, err := newScratch(s.path, s.options)
 	if err != nil {
-		return recovery, err
+		return 0, 0, err
 	}
-	store, err := OpenWith(path, Options{NoSync: options.NoSync})
-	if err != nil {
-		return recovery, err
-	}
-	err = store.Update(func(tx *Tx) error {
-		for id := range queue.ID(tx.bolt.Bucket(intentsBucket).Sequence()) {
-			if tx.bolt.Bucket(intentsBucket).Get(idKey(id+1)) == nil {
-				continue
-			}
-			intent, err := tx.Intent(id + 1)
-			if err == nil && intent.Restore("", options.now()) {
-				recovery.Reviewed++
-				err = tx.Save(intent)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+	defer fresh.discard()
+	err = s.pin(ctx, func(ctx context.Context, _ *Tx, head snapshot) error {
+		before = head.fileBytes
+		return fresh.fill(ctx, head)
 	})
-	return recovery, errors.Join(err, store.Close())
+	if err == nil {
+		err = update(fresh.db, (*Tx).startGeneration)
+	}
+	if err == nil {
+		err = s.switchTo(fresh)
+	}
+	return before, s.opened.Size(), err
+}
+
+func (s *Store) switchTo(fresh *scratchFile) error {
+	s.gate.Lock()
+	defer s.gate.Unlock()
+	// Windows cannot replace a file that is open.
+	_ = s.detach()
+	replaced := fresh.replace(s.path, s.mark)
+	// Whichever of the two files has the name now, it is whole.
+	err := s.attach()
+	if err == nil {
+		err = s.markAnew()
+	}
+	if err != nil {
+		s.publish(nil, unwritable(err))
+	}
+	return errors.Join(replaced, err)
 }

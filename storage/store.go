@@ -2,15 +2,9 @@
 package storage
 
 import (
-	"crypto/rand"
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -19,9 +13,6 @@ import (
 
 	"github.com/indoubt/indoubt/queue"
 )
-
-// formatVersion changes whenever an older program could misread the file.
-const formatVersion = 1
 
 var (
 	// ErrLocked means that another process has the store open.
@@ -38,16 +29,18 @@ var (
 	historyBucket  = []byte("history")  // id, version: an event
 	shelvesBucket  = []byte("shelves")  // shelf, name: a document
 
-	formatKey = []byte("format")
-	saltKey   = []byte("salt")
+	// recordBuckets hold what nothing else can give back. Each of their values is sealed.
+	recordBuckets = [][]byte{intentsBucket, requestsBucket, answersBucket, historyBucket, shelvesBucket}
 )
 
-// Options is for tests and simulations. The zero value is what the service uses.
+// Options is for tests and simulations, apart from Now.
 type Options struct {
 	// Now dates what the store records by itself. It defaults to the wall clock.
 	Now func() queue.Moment
 	// NoSync gives up durability against a power cut.
 	NoSync bool
+	// SkipVerify opens a small store without reading all of it first.
+	SkipVerify bool
 	// MaxSize makes a commit fail that would grow the file past so many bytes.
 	MaxSize int
 	// AroundCommit stands between the writer and each commit. It may fail before it calls commit, or after.
@@ -63,9 +56,25 @@ func (o Options) now() queue.Moment {
 
 // Store is the open file. It is safe for concurrent use.
 type Store struct {
+	path    string
 	options Options
-	db      *bolt.DB
 	salt    []byte
+
+	// gate is held for reading by every reader, and for writing while the file is opened anew.
+	gate sync.RWMutex
+	db   *bolt.DB
+	file *os.File
+	// beginning guards wedged.
+	beginning sync.Mutex
+	wedged    bool
+	// chore is held by whatever reads the whole file.
+	chore sync.Mutex
+
+	// writing guards what follows, and is held across each commit.
+	writing sync.Mutex
+	mark    *markFile
+	opened  fs.FileInfo
+	failure *failedCommit
 
 	writes  chan *write
 	closing chan struct{}
@@ -75,96 +84,9 @@ type Store struct {
 	mutex       sync.Mutex
 	subscribers []func([]Change)
 	trouble     error
-}
-
-// Open opens the store at path, and creates it if there is none.
-func Open(path string) (*Store, error) { return OpenWith(path, Options{}) }
-
-// OpenWith is Open with options.
-func OpenWith(path string, options Options) (*Store, error) {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if err := create(path); err != nil {
-			return nil, fmt.Errorf("create the store: %w", err)
-		}
-	}
-	db, err := bolt.Open(path, 0o600, options.bolt())
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, ErrLocked
-	}
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	store := &Store{options: options, db: db, writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
-	if err := db.View(store.readMeta); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
-	}
-	go store.commitLoop()
-	return store, nil
-}
-
-func (o Options) bolt() *bolt.Options {
-	options := &bolt.Options{Timeout: 100 * time.Millisecond, FreelistType: bolt.FreelistMapType, NoStatistics: true}
-	options.NoSync, options.NoGrowSync, options.MaxSize = o.NoSync, o.NoSync, o.MaxSize
-	// A large mapping spares writers the wait for readers that remapping costs. Windows would grow the file to match.
-	if runtime.GOOS != "windows" {
-		options.InitialMmapSize = 1 << 30
-	}
-	return options
-}
-
-// create builds the file under another name first, so that a power cut never leaves half a store.
-func create(path string) error {
-	scratch := path + ".new-" + rand.Text()
-	defer func() { _ = os.Remove(scratch) }()
-	db, err := bolt.Open(scratch, 0o600, nil)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(db.Update(initialise), db.Close()); err != nil {
-		return err
-	}
-	// Unlike a rename, a link cannot replace a store that another process has just made.
-	if err := os.Link(scratch, path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncFolder(filepath.Dir(path))
-}
-
-func initialise(tx *bolt.Tx) error {
-	records := [][]byte{metaBucket, intentsBucket, requestsBucket, answersBucket, historyBucket, shelvesBucket}
-	for _, name := range slices.Concat(records, indexBuckets) {
-		if _, err := tx.CreateBucket(name); err != nil {
-			return err
-		}
-	}
-	meta := tx.Bucket(metaBucket)
-	return errors.Join(
-		meta.Put(formatKey, binary.BigEndian.AppendUint64(nil, formatVersion)),
-		meta.Put(saltKey, []byte(rand.Text())),
-	)
-}
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}
-
-func (s *Store) readMeta(tx *bolt.Tx) error {
-	meta := tx.Bucket(metaBucket)
-	if meta == nil || len(meta.Get(formatKey)) != 8 {
-		return errors.New("this is not an indoubt store, or it has been emptied; restore a backup")
-	}
-	if version := binary.BigEndian.Uint64(meta.Get(formatKey)); version > formatVersion {
-		return fmt.Errorf("a newer indoubt wrote this store (format %d; this program reads up to %d); upgrade indoubt", version, formatVersion)
-	}
-	s.salt = slices.Clone(meta.Get(saltKey))
-	return nil
+	// wanted is how many bytes the latest commit that failed would have written.
+	wanted int64
+	damage string
 }
 
 // Salt is random, and fixed for the life of the store.
@@ -172,16 +94,94 @@ func (s *Store) Salt() []byte { return s.salt }
 
 // View reads from one snapshot. It must not be held across a wait, since it keeps pages from being reused.
 func (s *Store) View(read func(*Tx) error) error {
-	err := s.db.View(func(tx *bolt.Tx) error { return read(&Tx{bolt: tx}) })
+	s.gate.RLock()
+	defer s.gate.RUnlock()
+	err := s.view(read)
 	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
+		if trouble := s.Trouble(); trouble != nil && !s.isClosing() {
+			return trouble
+		}
 		return ErrClosed
 	}
+	s.noteDamage(err)
 	return err
 }
 
+func (s *Store) view(read func(*Tx) error) error {
+	tx, err := s.beginBolt(false)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	return guard(func() error { return read(&Tx{bolt: tx}) })
+}
+
+// beginBolt never goes back into a bbolt that faulted on its meta pages, because that leaves its locks held.
+func (s *Store) beginBolt(writable bool) (tx *bolt.Tx, err error) {
+	s.beginning.Lock()
+	defer s.beginning.Unlock()
+	if !s.wedged {
+		err = guard(func() (err error) {
+			tx, err = s.db.Begin(writable)
+			return err
+		})
+		s.wedged = isStructural(err)
+	}
+	if s.wedged {
+		return nil, &structureError{errReplaced.Error()}
+	}
+	return tx, err
+}
+
+// detach needs the gate.
+func (s *Store) detach() error {
+	s.beginning.Lock()
+	defer s.beginning.Unlock()
+	if !s.wedged {
+		return s.db.Close()
+	}
+	return errors.Join(unlock(s.file), s.file.Close())
+}
+
+// view reads from a file that no Store has open.
+func view(db *bolt.DB, read func(*Tx) error) error {
+	return guard(func() error {
+		return db.View(func(tx *bolt.Tx) error { return read(&Tx{bolt: tx}) })
+	})
+}
+
+// update commits on a file that no writer's loop is running for.
+func update(db *bolt.DB, change func(*Tx) error) error {
+	return guard(func() error {
+		return db.Update(func(bolt *bolt.Tx) error {
+			tx := &Tx{bolt: bolt}
+			if err := change(tx); err != nil {
+				return err
+			}
+			return tx.flushCounts()
+		})
+	})
+}
+
+func (s *Store) isClosing() bool {
+	select {
+	case <-s.closing:
+		return true
+	default:
+		return false
+	}
+}
+
 // Close waits for the commit that is under way.
-func (s *Store) Close() error {
-	s.once.Do(func() { close(s.closing) })
-	<-s.closed
-	return s.db.Close()
+func (s *Store) Close() (err error) {
+	s.once.Do(func() {
+		close(s.closing)
+		<-s.closed
+		s.writing.Lock()
+		defer s.writing.Unlock()
+		s.gate.Lock()
+		defer s.gate.Unlock()
+		err = errors.Join(s.detach(), s.mark.close())
+	})
+	return err
 }

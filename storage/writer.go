@@ -1,8 +1,9 @@
 package storage
 
 import (
-	"fmt"
 	"slices"
+
+	bolt "go.etcd.io/bbolt"
 
 	"github.com/indoubt/indoubt/queue"
 )
@@ -20,6 +21,7 @@ type write struct {
 }
 
 // Update runs change in a transaction that it may share with others, and returns nil only once that is durable.
+// If the commit fails, it may have gone through all the same; subscribers are told if it did.
 // If change fails, nothing that it wrote is kept. It may be run more than once, so it must have no other effect.
 func (s *Store) Update(change func(*Tx) error) error {
 	pending := &write{change: change, done: make(chan struct{})}
@@ -74,11 +76,14 @@ func (s *Store) commitLoop() {
 }
 
 func (s *Store) commit(batch []*write) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	for len(batch) > 0 {
-		spoiler, err := s.tryCommit(batch)
+		spoiler, changes, err := s.tryCommit(batch)
 		if err != nil {
-			err = fmt.Errorf("the store cannot be written: %w", err)
-			s.publish(nil, err)
+			s.noteDamage(err)
+			err = unwritable(err)
+			s.publish(changes, err)
 			for _, each := range batch {
 				each.err = err
 			}
@@ -91,41 +96,56 @@ func (s *Store) commit(batch []*write) {
 }
 
 // tryCommit returns the write, if any, that failed halfway and so spoiled the transaction for the others.
-func (s *Store) tryCommit(batch []*write) (spoiler *write, err error) {
-	bolt, err := s.db.Begin(true)
+// With an error it returns the changes that went through in spite of it.
+func (s *Store) tryCommit(batch []*write) (spoiler *write, through []Change, err error) {
+	tx, err := s.begin()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	defer func() { _ = bolt.Rollback() }()
-	tx := &Tx{bolt: bolt}
+	defer func() { _ = tx.bolt.Rollback() }()
 	for _, each := range batch {
-		before := tx.writes
-		if each.err = each.change(tx); each.err != nil && tx.writes != before {
-			return each, nil
+		writes, changes := tx.writes, len(tx.changes)
+		each.err = guard(func() error {
+			if err := each.change(tx); err != nil {
+				return err
+			}
+			return tx.proveNew(tx.changes[changes:])
+		})
+		s.noteDamage(each.err)
+		if each.err != nil && (tx.writes != writes || isStructural(each.err)) {
+			return each, nil, nil
 		}
 	}
 	if tx.writes == 0 {
 		// Even an empty commit costs two syncs.
-		return nil, nil
+		return nil, nil, nil
 	}
-	if err := tx.flushCounts(); err != nil {
-		return nil, err
-	}
-	id := bolt.ID()
-	if s.options.AroundCommit == nil {
-		err = bolt.Commit()
-	} else {
-		err = s.options.AroundCommit(bolt.Commit)
-	}
-	_ = bolt.Rollback()
-	// A commit that reports failure may have gone through, and subscribers follow what readers see.
-	_ = s.View(func(now *Tx) error {
-		if now.bolt.ID() == id {
-			s.publish(tx.changes, err)
+	reached := mark{Commit: uint64(tx.bolt.ID())}
+	err = guard(func() error {
+		reached.LastID = tx.lastID()
+		if err := tx.flushCounts(); err != nil {
+			return err
 		}
-		return nil
+		return s.commitBolt(tx.bolt)
 	})
-	return nil, err
+	if err != nil {
+		if s.fail(tx, reached, err) {
+			through = tx.changes
+		}
+		return nil, through, err
+	}
+	s.mark.advance(reached.Commit, reached.LastID)
+	s.publish(tx.changes, nil)
+	return nil, nil, nil
+}
+
+func (s *Store) commitBolt(tx *bolt.Tx) error {
+	// Each growth of the file costs a sync, and bbolt's fixed step would make the smallest store 16 MiB long.
+	s.db.AllocSize = int(min(max(tx.Size()/2, 128<<10), 16<<20))
+	if s.options.AroundCommit != nil {
+		return s.options.AroundCommit(tx.Commit)
+	}
+	return tx.Commit()
 }
 
 func (s *Store) publish(changes []Change, trouble error) {

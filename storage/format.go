@@ -1,0 +1,120 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// migrations[n] takes a store from format n+1 to the next. Add one whenever an older program could misread the file.
+var migrations []func(*Tx) error
+
+func currentFormat() uint64 { return uint64(len(migrations)) + 1 }
+
+var (
+	// formatKey holds eight plain bytes, so that every version of the program can read it.
+	formatKey   = []byte("format")
+	identityKey = []byte("identity")
+
+	errNoIdentity = errors.New("the record that names the store is missing or fails its checksum")
+)
+
+// identity names a store.
+type identity struct {
+	Format uint64 `json:"format"`
+	Salt   string `json:"salt"`
+	// Generation is new whenever the file is rewritten or its past changes. Commits compare only within one.
+	Generation uint64 `json:"generation"`
+}
+
+// NewerFormatError is a store that a later version of the program wrote.
+type NewerFormatError struct{ Format uint64 }
+
+func (e *NewerFormatError) Error() string {
+	return fmt.Sprintf("a newer indoubt wrote this store (format %d; this program reads up to %d); upgrade indoubt", e.Format, currentFormat())
+}
+
+func allBuckets() [][]byte { return slices.Concat([][]byte{metaBucket}, recordBuckets, indexBuckets) }
+
+// initialise gives a file whatever it lacks of a store.
+func initialise(tx *Tx, salt string) error {
+	for _, name := range allBuckets() {
+		if _, err := tx.bolt.CreateBucketIfNotExists(name); err != nil {
+			return err
+		}
+	}
+	return tx.setIdentity(identity{Format: currentFormat(), Salt: salt, Generation: newGeneration()})
+}
+
+func newGeneration() uint64 {
+	var random [8]byte
+	_, _ = rand.Read(random[:])
+	return binary.BigEndian.Uint64(random[:]) | 1
+}
+
+func (t *Tx) identity() (identity, error) {
+	meta := t.bolt.Bucket(metaBucket)
+	if meta == nil {
+		return identity{}, errNoIdentity
+	}
+	var format uint64
+	if plain := meta.Get(formatKey); len(plain) == 8 {
+		format = binary.BigEndian.Uint64(plain)
+	}
+	sealed, _, err := unseal[identity](metaBucket, identityKey, meta.Get(identityKey))
+	switch {
+	case format > currentFormat() && (err != nil || sealed.Format == format):
+		return sealed, &NewerFormatError{Format: format}
+	case err != nil || sealed.Format != format || format == 0:
+		return sealed, errNoIdentity
+	}
+	return sealed, nil
+}
+
+func (t *Tx) setIdentity(to identity) error {
+	return errors.Join(
+		t.put(metaBucket, formatKey, binary.BigEndian.AppendUint64(nil, to.Format)),
+		putSealed(t, metaBucket, identityKey, to, nil),
+	)
+}
+
+func (t *Tx) startGeneration() error {
+	current, err := t.identity()
+	if err != nil {
+		return err
+	}
+	current.Generation = newGeneration()
+	return t.setIdentity(current)
+}
+
+// upgrade runs every migration that the store has not had.
+func upgrade(tx *Tx) error {
+	current, err := tx.identity()
+	if err != nil {
+		return err
+	}
+	for ; current.Format < currentFormat(); current.Format++ {
+		if err := migrations[current.Format-1](tx); err != nil {
+			return fmt.Errorf("from format %d: %w", current.Format, err)
+		}
+	}
+	return tx.setIdentity(current)
+}
+
+// migrate takes a backup and then upgrades in one commit, so that a failure leaves the store as it was.
+func (s *Store) migrate(format uint64) error {
+	if format == currentFormat() {
+		return nil
+	}
+	backup := keptName(s.path, fmt.Sprint("format-", format), s.options.now())
+	if _, err := s.BackupContext(context.Background(), backup); err != nil {
+		return fmt.Errorf("the store needs an upgrade, and the backup that comes first failed: %w", err)
+	}
+	if err := update(s.db, upgrade); err != nil {
+		return fmt.Errorf("upgrade the store, which is unchanged: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package storage
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// keyName is as much of an intent as its entry in the keys index is made from.
+type keyName struct {
+	Destination string `json:"destination"`
+	Key         string `json:"key"`
+}
+
+func keyEntry(destination, key string, id queue.ID) []byte {
+	return append(namePrefix(destination, key), idKey(^id)...)
+}
+
+// proveNew makes sure that the keys of new intents were not merely missed in a damaged index, which has no checksums.
+// A search that ends between two entries that are sound and in order has not been misled on its way,
+// so this costs the same in a store of any size.
+func (t *Tx) proveNew(changes []Change) error {
+	for _, change := range changes {
+		if change.Before != nil || change.After.Key == "" {
+			continue
+		}
+		own, cursor := keyEntry(change.After.Destination, change.After.Key, change.After.ID), t.bolt.Bucket(keysBucket).Cursor()
+		found, _ := cursor.Seek(own)
+		before, _ := cursor.Prev()
+		cursor.Seek(own)
+		after, _ := cursor.Next()
+		if !bytes.Equal(found, own) || before != nil && (bytes.Compare(before, own) >= 0 || !t.vouchesFor(before)) ||
+			after != nil && (bytes.Compare(after, own) <= 0 || !t.vouchesFor(after)) {
+			return &structureError{fmt.Sprintf("the index of keys cannot show that %q is new, so it was not registered", queue.Visible(change.After.Key))}
+		}
+	}
+	return nil
+}
+
+// vouchesFor reports whether an entry of the keys index is the one that its intent gives.
+func (t *Tx) vouchesFor(key []byte) bool {
+	if len(key) < 8 {
+		return false
+	}
+	id := ^trailingID(key)
+	intent := t.loaded[id]
+	if intent == nil {
+		sealed := t.bolt.Bucket(intentsBucket).Get(idKey(id))
+		name, _, err := unseal[keyName](intentsBucket, idKey(id), sealed)
+		if err != nil {
+			// Damage in the record is no damage in the index, and must not keep its neighbours out.
+			return sealed != nil
+		}
+		intent = &queue.Intent{Destination: name.Destination, Key: name.Key}
+	}
+	return bytes.Equal(keyEntry(intent.Destination, intent.Key, id), key)
+}

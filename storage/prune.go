@@ -1,0 +1,28 @@
+package storage
+
+import "github.com/indoubt/indoubt/queue"
+
+// Following returns the first intent after an id, or zero if there is none.
+func (t *Tx) Following(id queue.ID) queue.ID {
+	if key, _ := t.bolt.Bucket(intentsBucket).Cursor().Seek(idKey(id + 1)); key != nil {
+		return trailingID(key)
+	}
+	return 0
+}
+
+// DropBodies removes the body of an intent's request, and its stored answer.
+func (t *Tx) DropBodies(id queue.ID) error {
+	request, err := t.Request(id)
+	if err != nil {
+		return err
+	}
+	if err := t.putBodiless(id, request); err != nil {
+		return err
+	}
+	return t.delete(answersBucket, idKey(id))
+}
+
+func (t *Tx) putBodiless(id queue.ID, request queue.Request) error {
+	request.Body = nil
+	return putSealed(t, requestsBucket, idKey(id), request, nil)
+}

@@ -1,0 +1,216 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// RecoveryKind says how a store came to lose some of its past.
+type RecoveryKind string
+
+const (
+	// Restored is from a backup, at a person's order.
+	Restored RecoveryKind = "restored"
+	// Salvaged is from a damaged file, at a person's order.
+	Salvaged RecoveryKind = "salvaged"
+	// WentBack was found as the store was opened.
+	WentBack RecoveryKind = "went-back"
+)
+
+// Recovery is what was done to a store that lost some of its past.
+type Recovery struct {
+	Kind  RecoveryKind `json:"kind"`
+	At    time.Time    `json:"at"`
+	Cause string       `json:"cause"`
+	// Intents counts those in the store, and Reviewed those of them that were put before a person.
+	Intents  int `json:"intents"`
+	Reviewed int `json:"reviewed"`
+	// Gone counts the ids that were given out and of which nothing is left. Their keys can run again.
+	Gone int `json:"gone"`
+	// Rebuilt counts the intents whose own record was lost, and Keyless those of them whose key was lost too.
+	Rebuilt int `json:"rebuilt,omitempty"`
+	Keyless int `json:"keyless,omitempty"`
+	// Kept is the file that was replaced.
+	Kept         string `json:"kept,omitempty"`
+	Acknowledged bool   `json:"acknowledged,omitempty"`
+}
+
+const (
+	recoveries     Shelf[Recovery] = "recoveries"
+	latestRecovery                 = "latest"
+)
+
+// Recovery returns the latest, or nil. Whatever was under way before its time may have gone further than the store shows.
+func (t *Tx) Recovery() (*Recovery, error) {
+	recovery, found, err := recoveries.Get(t, latestRecovery)
+	if !found {
+		return nil, err
+	}
+	return &recovery, nil
+}
+
+// AcknowledgeRecovery notes that a person has seen the latest.
+func (t *Tx) AcknowledgeRecovery() error {
+	recovery, err := t.Recovery()
+	if recovery == nil || recovery.Acknowledged {
+		return err
+	}
+	recovery.Acknowledged = true
+	return recoveries.Put(t, latestRecovery, *recovery)
+}
+
+// distrust takes every lease and order from a store that may call queued what has since run.
+func (t *Tx) distrust(recovery *Recovery, now queue.Moment) error {
+	return t.review(t.openIDs(), recovery, now)
+}
+
+func (t *Tx) openIDs() []queue.ID {
+	return slices.Collect(t.IDs(Piles(queue.Queued, queue.Sending, queue.Unknown, queue.Review, queue.Abandoned), 0, false))
+}
+
+func (t *Tx) review(ids []queue.ID, recovery *Recovery, now queue.Moment) error {
+	for _, id := range ids {
+		intent, err := t.Intent(id)
+		if IsDamaged(err) {
+			// It cannot be sent as it is, and salvage puts it in review.
+			continue
+		}
+		if err == nil && intent.Restore(recovery.Cause, now) {
+			if intent.State == queue.Review {
+				recovery.Reviewed++
+			}
+			err = t.Save(intent)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// record ends a recovery. Ids up to lastID have been given out, and scripts may still hold them.
+func (t *Tx) record(recovery *Recovery, lastID uint64) error {
+	if lastID > t.lastID() {
+		recovery.Gone += int(lastID - t.lastID())
+		if err := t.bolt.Bucket(intentsBucket).SetSequence(lastID); err != nil {
+			return err
+		}
+	}
+	for _, count := range t.Counts() {
+		recovery.Intents += count.Intents
+	}
+	return errors.Join(recoveries.Put(t, latestRecovery, *recovery), t.startGeneration())
+}
+
+// actAsRestored is one commit, so that a crash cannot leave the store half trusted.
+func (s *Store) actAsRestored(cause string) error {
+	now := s.options.now()
+	return update(s.db, func(tx *Tx) error {
+		recovery := Recovery{Kind: WentBack, At: now.Wall, Cause: cause}
+		if err := tx.distrust(&recovery, now); err != nil {
+			return err
+		}
+		return tx.record(&recovery, s.mark.LastID)
+	})
+}
+
+// Restore replaces the closed store at path with a backup, in which every unsettled intent goes to review.
+// It keeps the file that it replaces. A backup that is not sound is refused, and nothing changes.
+func Restore(path, backup string, options Options) (Recovery, error) {
+	ctx, now := context.Background(), options.now()
+	recovery := Recovery{Kind: Restored, At: now.Wall, Cause: queue.Restored.Explain()}
+	held, err := holdMark(path, options)
+	if err != nil {
+		return recovery, err
+	}
+	defer func() { _ = held.close() }()
+	fresh, err := newScratch(path, options)
+	if err != nil {
+		return recovery, err
+	}
+	defer fresh.discard()
+	if err := fresh.fillFromBackup(ctx, backup); err != nil {
+		return recovery, err
+	}
+	if _, err := os.Lstat(path); err == nil {
+		recovery.Kept = keptName(path, "replaced", now)
+	}
+	err = update(fresh.db, func(tx *Tx) error {
+		if err := tx.distrust(&recovery, now); err != nil {
+			return err
+		}
+		return tx.record(&recovery, max(held.LastID, lastIDIn(path)))
+	})
+	if err != nil {
+		return recovery, err
+	}
+	return recovery, fresh.supplant(path, recovery.Kept, held)
+}
+
+// fillFromBackup only reads the backup, and brings the copy to the current format.
+func (s *scratchFile) fillFromBackup(ctx context.Context, backup string) error {
+	refuse := func(fault string) error {
+		return queue.Refuse(queue.Invalid, "%s is not a sound backup: %s; nothing was changed, so try another", backup, fault)
+	}
+	if info, err := os.Stat(backup); errors.Is(err, fs.ErrNotExist) {
+		return refuse("there is no such file")
+	} else if err == nil && !info.Mode().IsRegular() {
+		return refuse("it is not a file")
+	}
+	found, err := surveyFile(ctx, backup, nil, whole)
+	if _, newer := errors.AsType[*NewerFormatError](err); newer || errors.Is(err, fs.ErrPermission) {
+		return queue.Refuse(queue.Invalid, "%s cannot be restored: %v", backup, err)
+	}
+	switch {
+	case errors.Is(err, ErrLocked):
+		return refuse("a service is using it")
+	case err != nil:
+		return err
+	case found.FaultCount > 0:
+		return refuse(found.firstFault())
+	}
+	file, err := os.Open(backup)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	head, err := snapshotOf(file)
+	if err == nil {
+		err = s.fill(ctx, head)
+	}
+	if err != nil {
+		return err
+	}
+	return update(s.db, upgrade)
+}
+
+// lastIDIn reads the last id that a file gave out, for when its mark lags or is gone. It is zero if the file cannot say.
+func lastIDIn(path string) (lastID uint64) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer func() { _ = file.Close() }()
+	head, err := snapshotOf(file)
+	if err != nil {
+		return 0
+	}
+	known := errors.New("the walk may end")
+	_ = (&walker{snapshot: head, fault: func(string) {}, onBucket: func(path [][]byte, sequence uint64) error {
+		if string(path[0]) != string(intentsBucket) {
+			return nil
+		}
+		// A flipped bit must not send the ids into the billions: each intent takes more room than this.
+		if sequence < uint64(head.bytes()) {
+			lastID = sequence
+		}
+		return known
+	}}).walk(context.Background())
+	return lastID
+}

@@ -1,0 +1,243 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// ErrSound means that there is nothing to salvage.
+var ErrSound = errors.New("the store is sound")
+
+// salvage is one rescue of a damaged file into a new one.
+type salvage struct {
+	*loader
+	recovery Recovery
+	// whole means that only single records of intents were lost, so that all the others are up to date.
+	whole  bool
+	lastID uint64
+	// known holds every id of which there is a trace, and sound those whose own record is readable and up to date.
+	known, sound map[queue.ID]bool
+	// keyEntries is the old index of keys, which is the last place to hold the key of an intent whose record is lost.
+	keyEntries map[queue.ID][]byte
+	// wreckage is the records of intents that fail their checksum.
+	wreckage [][]byte
+	// doubted is the intents that have lost too much to go on without a person.
+	doubted []queue.ID
+}
+
+// Salvage copies what is readable of a closed, damaged store into a new file that takes its place, and keeps the old one.
+// Whatever may have been sent since the state that could be read goes to review.
+func Salvage(ctx context.Context, path string, options Options) (Recovery, error) {
+	held, err := holdMark(path, options)
+	if err != nil {
+		return Recovery{}, err
+	}
+	defer func() { _ = held.close() }()
+	_, absent := os.Lstat(path)
+	found, err := surveyFile(ctx, path, &held.mark, whole)
+	if err != nil {
+		return Recovery{}, err
+	}
+	if found.FaultCount == 0 || absent != nil && held.isBlank() {
+		return Recovery{}, ErrSound
+	}
+	now := options.now()
+	rescue := &salvage{
+		recovery: Recovery{Kind: Salvaged, At: now.Wall, Cause: "the store was salvaged after damage"},
+		whole:    !found.Unusable && found.WentBack == "", lastID: cmp.Or(held.LastID, lastIDIn(path)),
+		known: map[queue.ID]bool{}, sound: map[queue.ID]bool{}, keyEntries: map[queue.ID][]byte{},
+	}
+	if absent == nil {
+		rescue.recovery.Kept = keptName(path, "damaged", now)
+	}
+	fresh, err := newScratch(path, options)
+	if err != nil {
+		return Recovery{}, err
+	}
+	defer fresh.discard()
+	if err := rescue.into(ctx, fresh, path, now); err != nil {
+		return Recovery{}, err
+	}
+	if found, err = fresh.verify(ctx); err == nil && found.FaultCount > 0 {
+		err = errors.New("what could be salvaged does not make a sound store (" + found.firstFault() + "); restore a backup")
+	}
+	if err != nil {
+		return Recovery{}, err
+	}
+	return rescue.recovery, fresh.supplant(path, rescue.recovery.Kept, held)
+}
+
+func (s *salvage) into(ctx context.Context, fresh *scratchFile, path string, now queue.Moment) error {
+	old := snapshot{file: bytes.NewReader(nil), pageSize: int64(os.Getpagesize())}
+	if file, err := os.Open(path); err == nil {
+		defer func() { _ = file.Close() }()
+		old = remainsOf(file)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	counted := 0
+	err := fresh.load(func(into *loader) error {
+		s.loader = into
+		if err := s.copyReadable(ctx, old); err != nil {
+			return err
+		}
+		for _, count := range s.tx.Counts() {
+			counted += count.Intents
+		}
+		s.findSound()
+		if err := s.carve(ctx, old); err != nil {
+			return err
+		}
+		return s.mendAll(now)
+	})
+	if err == nil {
+		err = rebuildIndexes(fresh.db)
+	}
+	if err != nil {
+		return err
+	}
+	return update(fresh.db, func(tx *Tx) error {
+		if !s.whole {
+			s.doubted = tx.openIDs()
+		}
+		err := errors.Join(tx.review(s.doubted, &s.recovery, now), tx.record(&s.recovery, s.lastID))
+		if lost := min(counted, int(tx.lastID())) - s.recovery.Intents; err == nil && lost > s.recovery.Gone {
+			s.recovery.Gone = lost
+			err = recoveries.Put(tx, latestRecovery, s.recovery)
+		}
+		return err
+	})
+}
+
+// remainsOf is the file's newest snapshot or, without one, its bare pages.
+func remainsOf(file *os.File) snapshot {
+	head, err := snapshotOf(file)
+	if info, statErr := file.Stat(); err != nil && statErr == nil {
+		size := int64(os.Getpagesize())
+		return snapshot{file: file, fileBytes: info.Size(), pageSize: size, pages: uint64(info.Size() / size)}
+	}
+	head.pageSize = cmp.Or(head.pageSize, int64(os.Getpagesize()))
+	return head
+}
+
+// copyReadable copies all that hangs in the tree and passes its checksum. The indexes come along only to be read.
+func (s *salvage) copyReadable(ctx context.Context, old snapshot) error {
+	wanted := func(path [][]byte) ([][]byte, bool) {
+		name := likeliestBucket(path[0])
+		if isOneOf(allBuckets(), name) || isOneOf(searchBuckets, name) {
+			return [][]byte{name}, len(path) == 1 && !isOneOf(searchBuckets, name)
+		}
+		return path, true
+	}
+	copier := &walker{snapshot: old, fault: func(string) {}}
+	copier.onBucket = func(path [][]byte, sequence uint64) error {
+		if path, keep := wanted(path); keep {
+			return s.putBucket(path, sequence)
+		}
+		return nil
+	}
+	copier.onRecord = func(path [][]byte, key, value []byte) error {
+		if path, keep := wanted(path); keep && s.admit(path[0], key, value) {
+			return s.putRecord(path, key, value)
+		}
+		return nil
+	}
+	if err := copier.walk(ctx); err != nil {
+		return err
+	}
+	current, err := s.tx.identity()
+	if err == nil && current.Format != currentFormat() {
+		return errors.New("the store is in an older format; salvage it with the indoubt that wrote it, or restore a backup")
+	}
+	return initialise(s.tx, cmp.Or(current.Salt, rand.Text()))
+}
+
+// likeliestBucket gives the known name that differs from this one in a single byte, or else this one.
+func likeliestBucket(name []byte) []byte {
+	for _, known := range slices.Concat(allBuckets(), searchBuckets) {
+		differing := 0
+		for n := range min(len(name), len(known)) {
+			if name[n] != known[n] {
+				differing++
+			}
+		}
+		if len(name) == len(known) && differing <= 1 {
+			return known
+		}
+	}
+	return name
+}
+
+// admit takes note of a record, and reports whether it is to be copied.
+func (s *salvage) admit(bucket, key, value []byte) bool {
+	switch {
+	case bytes.Equal(bucket, keysBucket) && len(key) > 8:
+		s.keyEntries[^trailingID(key)] = bytes.Clone(key)
+		return false
+	case bytes.Equal(bucket, countsBucket):
+		return len(key) > 2
+	case !isOneOf(recordBuckets, bucket):
+		return !isOneOf(indexBuckets, bucket)
+	}
+	_, _, err := split(bucket, key, value)
+	switch {
+	case bytes.Equal(bucket, shelvesBucket):
+		// A lost document may have been a pause, or a probe's finding that keys are ignored.
+		s.whole = s.whole && err == nil
+	case err == nil && len(key) >= 8:
+		s.known[trailingID(key[:8])] = true
+	case bytes.Equal(bucket, intentsBucket):
+		s.wreckage = append(s.wreckage, bytes.Clone(value))
+	}
+	return err == nil
+}
+
+func (s *salvage) findSound() {
+	for id := range s.known {
+		intent := s.intent(id)
+		if _, last := s.tx.historyExtent(id); intent != nil && intent.Version >= last {
+			s.sound[id] = true
+		}
+	}
+	for id := range s.keyEntries {
+		if id != 0 && uint64(id) <= s.lastID {
+			s.known[id] = true
+		}
+	}
+}
+
+// intent is nil if the new file has no such record.
+func (s *salvage) intent(id queue.ID) *queue.Intent {
+	return intentIn(idKey(id), s.tx.bolt.Bucket(intentsBucket).Get(idKey(id)))
+}
+
+func intentIn(key, sealed []byte) *queue.Intent {
+	intent, _, err := unseal[*queue.Intent](intentsBucket, key, sealed)
+	if err != nil || intent == nil || intent.ID != trailingID(key) || !slices.Contains(queue.States(), intent.State) {
+		return nil
+	}
+	return intent
+}
+
+func (s *salvage) mendAll(now queue.Moment) error {
+	highest := queue.ID(0)
+	for _, id := range slices.Sorted(maps.Keys(s.known)) {
+		if err := s.mend(id, now); err != nil {
+			return err
+		}
+		if err := s.spent(1 << 10); err != nil {
+			return err
+		}
+		highest = id
+	}
+	return s.tx.bolt.Bucket(intentsBucket).SetSequence(uint64(highest))
+}
