@@ -84,9 +84,7 @@ type Store struct {
 	mutex       sync.Mutex
 	subscribers []func([]Change)
 	trouble     error
-	// wanted is how many bytes the latest commit that failed would have written.
-	wanted int64
-	damage string
+	damage      string
 }
 
 // Salt is random, and fixed for the life of the store.

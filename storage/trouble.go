@@ -11,11 +11,8 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-const (
-	probeBytesMin = 32 << 10
-	// probeBytesMax keeps one huge write that did not fit from counting as a full disk for ever.
-	probeBytesMax = 1 << 20
-)
+// probeBytes is the room that counts as a disk that is no longer full. A smaller write may fit in pages that the file has already.
+const probeBytes = 1 << 20
 
 var (
 	probeKey = []byte("probe")
@@ -85,17 +82,6 @@ func (s *Store) requireInPlace() error {
 // fail deals with a commit that gave an error, and reports whether readers can see it nonetheless.
 func (s *Store) fail(tx *Tx, reached mark, cause error) (through bool) {
 	_ = tx.bolt.Rollback()
-	stats := tx.bolt.Stats()
-	// The pages that could not be had are not in bbolt's count.
-	wanted := probeBytesMin + stats.GetPageAlloc()
-	for _, change := range tx.changes {
-		if change.Before == nil {
-			wanted += int64(change.After.BodySize)
-		}
-	}
-	s.mutex.Lock()
-	s.wanted = wanted
-	s.mutex.Unlock()
 	err := s.view(func(now *Tx) error {
 		through = uint64(now.bolt.ID()) == reached.Commit
 		return nil
@@ -158,15 +144,11 @@ func (s *Store) rewriteHead() error {
 }
 
 // Mend finds out whether Trouble is over when nothing else is being written.
-// It commits as much as the write that failed, since a smaller one may fit in pages that the file already has.
 func (s *Store) Mend() error {
-	s.mutex.Lock()
-	trouble, padding := s.trouble, min(s.wanted, probeBytesMax)
-	s.mutex.Unlock()
-	if trouble == nil {
+	if s.Trouble() == nil {
 		return nil
 	}
-	if err := s.Update(func(tx *Tx) error { return tx.put(metaBucket, probeKey, make([]byte, padding)) }); err != nil {
+	if err := s.Update(func(tx *Tx) error { return tx.put(metaBucket, probeKey, make([]byte, probeBytes)) }); err != nil {
 		return err
 	}
 	return s.Update(func(tx *Tx) error { return tx.delete(metaBucket, probeKey) })
