@@ -65,9 +65,7 @@ func entries(intent *queue.Intent) [4]entry {
 		return all
 	}
 	id, newestFirst := idKey(intent.ID), idKey(^intent.ID)
-	if intent.Key != "" {
-		all[0].key = slices.Concat(namePrefix(intent.Destination, intent.Key), newestFirst)
-	}
+	all[0].key = slices.Concat(namePrefix(intent.Destination, intent.LookupKey()), newestFirst)
 	if !intent.State.Settled() || intent.Doubted {
 		all[1].key = slices.Concat(fingerprintPrefix(intent.Fingerprint()), newestFirst)
 	}
@@ -172,7 +170,7 @@ func seekBefore(cursor *bolt.Cursor, bound []byte) []byte {
 // ByKey returns the newest intent with this key, or nil.
 func (t *Tx) ByKey(destination, key string) (*queue.Intent, error) {
 	for intent, err := range t.listed(keysBucket, namePrefix(destination, key)) {
-		if err == nil && (intent.Destination != destination || intent.Key != key) {
+		if err == nil && (intent.Destination != destination || intent.LookupKey() != key) {
 			return nil, &DamagedError{Bucket: string(keysBucket), Key: namePrefix(destination, key)}
 		}
 		return intent, err
