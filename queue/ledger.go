@@ -13,7 +13,7 @@ import (
 type Ledger interface {
 	// Intent returns a copy of its own, or a Missing refusal.
 	Intent(id ID) (*Intent, error)
-	// ByKey returns the newest intent with this key, or nil.
+	// ByKey returns the newest intent with this LookupKey, or nil.
 	ByKey(destination, key string) (*Intent, error)
 	// ByFingerprint returns the intents with this Fingerprint that are unsettled or were ever in doubt, newest first.
 	ByFingerprint(fingerprint Fingerprint) iter.Seq2[*Intent, error]

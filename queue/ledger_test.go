@@ -31,7 +31,7 @@ func (m *memoryLedger) newest(wanted func(*queue.Intent) bool) []*queue.Intent {
 }
 
 func (m *memoryLedger) ByKey(destination, key string) (*queue.Intent, error) {
-	for _, intent := range m.newest(func(each *queue.Intent) bool { return each.Destination == destination && each.Key == key }) {
+	for _, intent := range m.newest(func(each *queue.Intent) bool { return each.Destination == destination && each.LookupKey() == key }) {
 		return intent, nil
 	}
 	return nil, nil

@@ -108,10 +108,12 @@ func Register(ledger Ledger, submission Submission, terms Terms, now Moment) (*I
 // Known returns the intent that already stands for a submission, nil if there is none, or a BodyConflict.
 func Known(ledger Ledger, submission Submission) (*Intent, error) {
 	given := &Intent{Destination: submission.Destination, Method: submission.Method, Path: submission.Path, GivenSHA256: submission.GivenSHA256}
-	if submission.Key == "" {
-		return knownWithoutKey(ledger, given.Fingerprint(), submission.Import)
+	if given.Key = submission.Key; submission.Import != nil {
+		given.FirstSentAt = submission.Import.SentAt
+	} else if given.Key == "" {
+		return nil, Refuse(Invalid, "a write needs a key")
 	}
-	known, err := ledger.ByKey(submission.Destination, submission.Key)
+	known, err := ledger.ByKey(given.Destination, given.LookupKey())
 	switch {
 	case err != nil || known == nil:
 		return nil, err
@@ -129,19 +131,6 @@ func Known(ledger Ledger, submission Submission) (*Intent, error) {
 	}
 	return nil, Refuse(BodyConflict, "key %q names intent %d, which has another %s; repeat the original request, or give a new write a new key",
 		submission.Key, known.ID, difference)
-}
-
-// knownWithoutKey recognises an imported row that has no key by its request and its time.
-func knownWithoutKey(ledger Ledger, fingerprint Fingerprint, row *Import) (*Intent, error) {
-	if row == nil {
-		return nil, Refuse(Invalid, "a write needs a key")
-	}
-	for other, err := range ledger.ByFingerprint(fingerprint) {
-		if err != nil || other.Key == "" && other.FirstSentAt.Equal(row.SentAt) {
-			return other, err
-		}
-	}
-	return nil, nil
 }
 
 func (i *Intent) freesKey() bool {

@@ -40,7 +40,7 @@ func (r *Reconciler) restoreThrottles(tx *storage.Tx) error {
 	now := r.Now()
 	for _, lane := range r.lanes {
 		until, found, err := throttles.Get(tx, lane.name)
-		if err != nil {
+		if err != nil && !storage.IsUnreadable(err) {
 			return err
 		}
 		if wait := until.Sub(now.Wall); found && wait > time.Duration(0) {
@@ -84,7 +84,9 @@ func (r *Reconciler) sweep(chosen func(*queue.Intent) bool, accounts map[string]
 				}
 				after = id
 				intent, err := tx.Intent(id)
-				if err != nil {
+				if storage.IsUnreadable(err) {
+					continue
+				} else if err != nil {
 					return err
 				}
 				if chosen(intent) && r.wouldChange(intent, accounts) {

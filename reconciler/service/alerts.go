@@ -31,6 +31,7 @@ var alertMessages = map[AlertKind][2]string{
 	AlertNeedsPerson: {"1 write needs a person", "%d writes need a person"},
 	AlertLeaseEnding: {"1 lease is about to end unused", "%d leases are about to end unused"},
 	AlertCredentials: {"A destination is paused until it has working credentials"},
+	AlertPost:        {"A post did not go out, and needs you"},
 	AlertStore:       {"The store cannot be written, so nothing is being sent"},
 }
 
@@ -135,7 +136,9 @@ func (s *Service) loadLapsing() error {
 				continue
 			}
 			intent, err := tx.Intent(doubt.ID)
-			if err != nil {
+			if storage.IsUnreadable(err) {
+				continue
+			} else if err != nil {
 				return err
 			}
 			if at := warningTime(intent); !at.IsZero() {

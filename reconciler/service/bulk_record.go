@@ -122,6 +122,9 @@ func (s *Service) Bulks(context.Context) ([]Bulk, error) {
 	bulks := []Bulk{}
 	err := s.view(func(tx *storage.Tx) error {
 		for bulk, err := range bulkHeads.Backward(tx) {
+			if storage.IsUnreadable(err) {
+				continue
+			}
 			if err != nil || len(bulks) == bulksListed {
 				return err
 			}

@@ -23,6 +23,8 @@ const (
 	AlertLeaseEnding AlertKind = "lease-ending"
 	// AlertCredentials is for a destination that paused for want of a working secret.
 	AlertCredentials AlertKind = "credentials"
+	// AlertPost is for a post that was refused, or that asks a question which none of its intents shows.
+	AlertPost AlertKind = "post"
 	// AlertStore is for a store that cannot be written.
 	AlertStore AlertKind = "store"
 )

@@ -48,6 +48,9 @@ func (t teller) retry() Choice {
 	if t.intent.Harmless {
 		return Choice{Action: queue.OrderRetry, Consequence: "Safe: it does no harm if it runs twice."}
 	}
+	if risk == "" && t.intent.Evidence == queue.Conflict {
+		return Choice{Action: queue.OrderRetry, Consequence: "Safe, but of little use: the publisher will probably answer with the other record, or refuse."}
+	}
 	if risk == "" {
 		return Choice{Action: queue.OrderRetry, Consequence: "Safe: sends the same key and bytes inside the lease, so it cannot run twice."}
 	}

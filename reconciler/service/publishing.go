@@ -40,11 +40,6 @@ const (
 	Issues   = compose.Issue
 )
 
-// AlertPost is for a post that was refused, or that asks a question which none of its intents shows.
-const AlertPost AlertKind = "post"
-
-func init() { alertMessages[AlertPost] = [2]string{"A post did not go out, and needs you"} }
-
 // The largest files that ReadThread and AddPicture take.
 const (
 	ThreadBytesMax  = compose.FileBytesMax

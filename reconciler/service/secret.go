@@ -71,7 +71,9 @@ func (s *Service) leasedAccount(name string) (account string, err error) {
 	err = s.view(func(tx *storage.Tx) error {
 		for id := range tx.IDs(storage.Piles(queue.Sending, queue.Unknown, queue.Review), 0, true) {
 			intent, err := tx.Intent(id)
-			if err != nil {
+			if storage.IsUnreadable(err) {
+				continue
+			} else if err != nil {
 				return err
 			}
 			if lease := intent.Lease; intent.Destination == name && lease != nil && lease.Ended == "" {

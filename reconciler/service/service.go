@@ -90,12 +90,13 @@ func Open(options Options) (*Service, error) {
 		s.tasks.Wait()
 		return nil, errors.Join(err, s.store.Close())
 	}
+	// First, so that a post with a stale date is held back before it can be sent.
+	s.startPublishing()
 	s.background(s.reconciler.Run)
 	s.background(s.raiseAlerts)
 	s.background(func(ctx context.Context) {
 		s.reconsiderAccounts(ctx, func(source string) bool { return source != keyringSource })
 	})
-	s.startPublishing()
 	s.startUpkeep()
 	s.startIndexing()
 	go s.finish()

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -71,6 +72,10 @@ func (s *Service) Status(context.Context) (Status, error) {
 		status.Destinations = s.describeAll(places, counts)
 		return nil
 	})
+	if err != nil && !errors.Is(err, ErrGone) {
+		// A service whose store cannot be read must still be found, and stopped.
+		status.Trouble, status.Destinations, err = Text(err.Error()), s.describeAll(places, nil), nil
+	}
 	return status, err
 }
 

@@ -140,7 +140,7 @@ func (t teller) standing() string {
 	case queue.Cancelled:
 		return "It was cancelled " + t.at(intent.SettledAt) + ", and did not run."
 	case queue.Review:
-		if intent.Reason == intent.RetryRisk(t.terms, t.now) {
+		if intent.Reason == queue.KeyConflict || intent.Reason == intent.RetryRisk(t.terms, t.now) {
 			return "Nothing safe is left to try, so a person must decide."
 		}
 		return "A person must decide, because " + intent.Reason.Explain() + "."
