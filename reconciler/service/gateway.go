@@ -96,24 +96,28 @@ const defaultKeyHeader = "Idempotency-Key"
 func (p *place) keyIn(headers []queue.Header) (string, error) {
 	name, quoted := p.publisher.KeyHeader()
 	for _, wanted := range []string{name, defaultKeyHeader} {
-		var key string
-		for _, header := range headers {
-			if !strings.EqualFold(header.Name, wanted) {
-				continue
-			}
-			if key != "" && header.Value != key {
-				return "", queue.Refuse(queue.Invalid, "the request has two different %s headers; send one", wanted)
-			}
-			key = header.Value
-		}
+		key, err := soleHeader(headers, wanted)
 		if bare, err := strconv.Unquote(key); quoted && err == nil && key[0] == '"' {
 			return bare, nil
 		}
-		if key != "" {
-			return key, nil
+		if key != "" || err != nil {
+			return key, err
 		}
 	}
 	return "", nil
+}
+
+func soleHeader(headers []queue.Header, name string) (value string, err error) {
+	for _, header := range headers {
+		if !strings.EqualFold(header.Name, name) {
+			continue
+		}
+		if value != "" && header.Value != value {
+			return "", queue.Refuse(queue.Invalid, "the request has two different %s headers; send one", name)
+		}
+		value = header.Value
+	}
+	return value, nil
 }
 
 func (p *place) carriesKey(header queue.Header) bool {

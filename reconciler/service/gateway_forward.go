@@ -3,7 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
@@ -46,10 +46,27 @@ func (s *Service) Forward(ctx context.Context, write Write) (Forwarded, error) {
 	var result Forwarded
 	ended := make(chan struct{})
 	if !s.background(func(context.Context) { defer close(ended); result, err = s.forward(ctx, submission) }) {
-		return result, ErrGone
+		err = ErrGone
+	} else {
+		<-ended
 	}
-	<-ended
-	return result, gone(err)
+	return result, s.refuseIfUnsent(gone(err), submission.Destination, submission.Key)
+}
+
+// refuseIfUnsent turns a failure into a refusal where the store shows that nothing under the key has run, or is about to.
+func (s *Service) refuseIfUnsent(failure error, destination, key string) error {
+	if _, refused := errors.AsType[*queue.Refusal](failure); refused || failure == nil || key == "" {
+		return failure
+	}
+	var intent *queue.Intent
+	err := s.view(func(tx *storage.Tx) (err error) {
+		intent, err = tx.ByKey(destination, key)
+		return err
+	})
+	if err != nil || intent != nil && (intent.State != queue.Queued || s.now().Wall.Before(intent.AskedUntil)) {
+		return failure
+	}
+	return queue.Refuse(queue.Blocked, "nothing was sent: %v", failure)
 }
 
 func (s *Service) forward(ctx context.Context, submission queue.Submission) (Forwarded, error) {
@@ -74,8 +91,9 @@ func (s *Service) forward(ctx context.Context, submission queue.Submission) (For
 func (s *Service) prepareForwarded(ctx context.Context, write Write) (queue.Submission, error) {
 	found, err := s.usable(write.Destination)
 	if err != nil {
-		// This is no refusal: an earlier request under this key may have run.
-		return queue.Submission{}, fmt.Errorf("nothing can be sent or looked up: %s", err.Error())
+		// Without its file only the usual header can say whether an earlier request for this write may have run.
+		key, _ := soleHeader(write.Headers, defaultKeyHeader)
+		return queue.Submission{}, s.refuseIfUnsent(errors.New(err.Error()), write.Destination, key)
 	}
 	if write.Key, err = found.keyIn(write.Headers); err != nil {
 		return queue.Submission{}, err
@@ -197,55 +215,4 @@ func (c *call) withdraw() error {
 	case <-c.Stopping():
 	}
 	return err
-}
-
-func (c *call) result() Forwarded {
-	intent, result := c.intent, Forwarded{Intent: present(c.intent)}
-	if answer := c.answer; answer != nil && !answer.Cut && answer.Status >= 200 && answer.Attempt == intent.Attempts() {
-		meaning := intent.LastAttempt.Meaning
-		verdict := intent.State == queue.Confirmed && meaning == queue.Accepted || intent.State == queue.Rejected && meaning == queue.Refused
-		if verdict || !intent.State.Settled() && c.awaited != 0 && answer.Attempt >= c.awaited {
-			original := c.cause && answer.Attempt == c.awaited && c.party.claim(attemptName{intent.ID, answer.Attempt})
-			result.Answer, result.Replayed = answer, verdict && !original
-			return result
-		}
-	}
-	terms, health := c.reconciler.Terms(intent.Destination), c.reconciler.Health(intent.Destination)
-	result.Why, result.RetryAfter = unanswered(intent, terms, health), health.Wait
-	return result
-}
-
-// unanswered says why there is no answer to give, and what the caller should do.
-func unanswered(intent *queue.Intent, terms queue.Terms, health reconciler.Health) string {
-	const sameKey = "repeat it with the same key, and never with a new one"
-	name := "intent " + intent.ID.String()
-	switch intent.State {
-	case queue.Confirmed:
-		record := ""
-		if intent.RemoteID != "" {
-			record = " as record " + queue.Visible(intent.RemoteID)
-		}
-		return fmt.Sprintf("%s ran%s, as confirmed by %s, but there is no whole answer to pass on; do not send it again", name, record, intent.SettledBy)
-	case queue.Abandoned:
-		return name + " may have run, and a person has abandoned it; it is not sent again"
-	case queue.Rejected, queue.Cancelled:
-		return fmt.Sprintf("%s was %s and did not run; a person can reopen it", name, intent.State)
-	case queue.Review:
-		return fmt.Sprintf("%s may have run, and waits for a person because %s; %s", name, intent.Reason.Explain(), sameKey)
-	case queue.Sending, queue.Unknown:
-		return name + " may have run, and no answer came; " + sameKey
-	}
-	cause := cmp.Or(health.Cause, intent.Obstacle, "its turn did not come in time")
-	switch {
-	case intent.Held && intent.TwinOf != 0:
-		return fmt.Sprintf("%s was not sent: it is intent %d under another key, and is on hold until a person releases it", name, intent.TwinOf)
-	case intent.Held:
-		return name + " was not sent: it is on hold until a person releases it"
-	case health.Condition == reconciler.Paused || health.Condition == reconciler.Throttled:
-		cause = "the destination is " + string(health.Condition)
-	}
-	if intent.AwaitsCaller(terms) {
-		return fmt.Sprintf("%s was not sent: %s; it is sent only if you repeat it with the same key", name, cause)
-	}
-	return fmt.Sprintf("%s has not been sent: %s; it stays queued and will still be sent", name, cause)
 }

@@ -109,7 +109,10 @@ func (m *importer) read(ctx context.Context, file io.Reader) error {
 			err = m.judge(row)
 		}
 		if bad, is := errors.AsType[*transfer.BadRow](err); is {
-			bad.Line = cmp.Or(bad.Line, row.Line)
+			// Such a file may be one long line.
+			if bad.Line = cmp.Or(bad.Line, row.Line); reader.Format() == FormatJSON || reader.Format() == FormatHAR {
+				bad.Cause = fmt.Sprintf("entry %d: %s", m.reached.Rows+1, bad.Cause)
+			}
 			m.tally.addBad(*bad)
 		} else if err != nil {
 			return err

@@ -50,7 +50,7 @@ var sideFields = []Field{date, contentType, state, settledBy, createdAt, remoteI
 // request_id for the key, is left to a mapping: a wrong key would make a retry a new write.
 var aliases = map[Field][]string{
 	Destination: {"destination", "dest"},
-	Key:         {"idempotencykey", "key", "requestidempotencykey"},
+	Key:         {"key", "idempotencykey", "requestidempotencykey"},
 	SentAt:      {"sentat", "firstsentat", "sent", "timestamp", "datetime", "time", "ts", "date", "createdat"},
 	Method:      {"method", "httpmethod", "requestmethod"},
 	Path:        {"path", "requestpath", "httppath", "endpoint", "uri", "requesturi"},

@@ -41,6 +41,9 @@ func (r *Reader) openCurl(in *text, rules rules) error {
 			if strings.TrimSuffix(strings.ToLower(path.Base(words[0].text)), ".exe") == "curl" {
 				return curlRow(Row{Line: line, SentAt: rules.sentAt}, words[1:])
 			}
+			if slices.ContainsFunc(words, func(each word) bool { return each.text == "curl" || strings.Contains(each.text, "(curl") }) {
+				return Row{Line: line}, Bad("", "curl is inside another command; paste it from the word curl on")
+			}
 			if strings.HasPrefix(words[0].text, "-") {
 				return Row{}, refuse(`line %d: an option starts the line; end the line before it with \, and put a URL that holds & in quotes`, line)
 			}

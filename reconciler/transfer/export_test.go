@@ -17,7 +17,7 @@ import (
 func (w world) export(options service.ExportOptions) string {
 	var file strings.Builder
 	_, err := w.Export(w.Context(), &file, options)
-	must(w.T, err)
+	must(w.TB, err)
 	return file.String()
 }
 
@@ -26,9 +26,9 @@ func (w world) send(key, body string, fault sandbox.Fault) queue.ID {
 	intent, err := w.Submit(w.Context(), service.Write{
 		Destination: "d", Key: key, Path: "/records?token=plain", Body: []byte(body), Headers: []queue.Header{{Name: "X-Shard-Key", Value: "=7"}},
 	})
-	must(w.T, err)
+	must(w.TB, err)
 	_, err = w.Wait(w.Context(), service.Wait{ID: intent.ID, Timeout: time.Minute})
-	must(w.T, err)
+	must(w.TB, err)
 	return intent.ID
 }
 

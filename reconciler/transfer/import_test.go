@@ -26,23 +26,23 @@ const header = "destination,key,sent_at,path,body\n"
 
 // world is a real service, reached over its socket, with a destination d.
 type world struct {
-	*testing.T
+	testing.TB
 	*api.Client
 	home      string
 	publisher *sandbox.Publisher
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func newWorld(t *testing.T, tables string) world {
+func newWorld(t testing.TB, tables string) world {
 	publisher, err := sandbox.Start(sandbox.Options{})
 	must(t, err)
-	w := world{T: t, home: t.TempDir(), publisher: publisher}
+	w := world{TB: t, home: t.TempDir(), publisher: publisher}
 	w.destination("d", publisher.URL(), tables)
 	hosted, err := host.Start(host.Options{Home: w.home})
 	must(t, err)
@@ -56,8 +56,8 @@ func newWorld(t *testing.T, tables string) world {
 }
 
 func (w world) destination(name, url, tables string) {
-	must(w.T, os.MkdirAll(filepath.Join(w.home, "destinations"), 0o700))
-	must(w.T, os.WriteFile(filepath.Join(w.home, "destinations", name+".toml"), fmt.Appendf(nil, "profile = \"http\"\nurl = %q\n%s", url, tables), 0o600))
+	must(w.TB, os.MkdirAll(filepath.Join(w.home, "destinations"), 0o700))
+	must(w.TB, os.WriteFile(filepath.Join(w.home, "destinations", name+".toml"), fmt.Appendf(nil, "profile = \"http\"\nurl = %q\n%s", url, tables), 0o600))
 }
 
 // expectImport takes the counts as "imported/new known ignored bad", and "refused" after them.
@@ -68,7 +68,7 @@ func (w world) expectImport(file string, options service.ImportOptions, want str
 	if refusal, refused := errors.AsType[*queue.Refusal](err); refused && refusal.Code == queue.Invalid {
 		got += " refused"
 	} else {
-		must(w.T, err)
+		must(w.TB, err)
 	}
 	if got != want {
 		w.Fatalf("got %s, want %s: %v %+v", got, want, err, report.BadRows)
@@ -78,7 +78,7 @@ func (w world) expectImport(file string, options service.ImportOptions, want str
 
 func (w world) intents() []service.Intent {
 	page, err := w.List(w.Context(), service.Query{})
-	must(w.T, err)
+	must(w.TB, err)
 	return page.Intents
 }
 
@@ -148,6 +148,9 @@ func TestRequestsFindTheirDestinationAndLoseTheirCredentials(t *testing.T) {
 		entry("POST", "https://me:"+secret+"@elsewhere.invalid/", "stray", 0),
 	}, ",") + `]}}`
 	report := w.expectImport(har, service.ImportOptions{SkipBad: true}, "2/2 0 3 1")
+	if cause := report.BadRows[0].Cause; !strings.HasPrefix(cause, "entry 6: no destination") {
+		t.Errorf("the stray request: %s", cause)
+	}
 	commands := fmt.Sprintf("curl %s/v2/orders -u %s: -H 'X-Client-Token: \"007\"' -d a=1\ncurl %[1]s/keyless -d token=%[2]s -H 'Authorization: Bearer %[2]s'", base, secret)
 	w.expectImport(commands, service.ImportOptions{FirstTry: true}, "0/0 0 0 2 refused")
 	w.expectImport(commands, service.ImportOptions{}, "2/2 0 0 0")
@@ -213,4 +216,15 @@ func TestALargeImportReportsProgressAndCanBeFinishedLater(t *testing.T) {
 func TestARefusalArrivesWhileTheFileIsStillBeingSent(t *testing.T) {
 	w := newWorld(t, "")
 	w.expectImport("nothing,known\n"+strings.Repeat("a,b\n", 4<<20), service.ImportOptions{SkipBad: true}, "0/0 0 0 1 refused")
+}
+
+func BenchmarkImport(b *testing.B) {
+	for name, dryRun := range map[string]bool{"judge": true, "register": false} {
+		b.Run(name, func(b *testing.B) {
+			w, file := newWorld(b, ""), manyRows(b.N)
+			b.ResetTimer()
+			_, err := w.Import(b.Context(), strings.NewReader(file), service.ImportOptions{DryRun: dryRun}, nil)
+			must(b, err)
+		})
+	}
 }

@@ -100,7 +100,8 @@ func (t *text) value(into []byte, keep bool) ([]byte, error) {
 		case opens(first) && !open:
 			return into, nil
 		case !opens(first):
-			if next, err := t.peek(); err != nil || endsScalar(next) {
+			// If nothing follows, the next read says why.
+			if next, _ := t.peek(); next == 0 || endsScalar(next) {
 				return into, nil
 			}
 		}

@@ -139,6 +139,7 @@ var layouts = map[string]string{
 	"joined files":      header + first + byteOrderMark + header + second,
 	"trailing comma":    strings.ReplaceAll(header+first+second, "\n", ",\n"),
 	"loose values":      header + strings.Replace(first, "007,", " 007 ,", 1) + strings.Replace(second, "PUT", " ｐｕｔ ", 1),
+	"shielded key":      header + strings.Replace(first, "007", `="007"`, 1) + second,
 	"other order":       "body,note,path,method,time,date,idempotency key,dest\n" + `"{""text"": ""héllo, one""}",x,/records,POST,08:00:00Z,2024-03-01,007,d` + "\namount=49&currency=eur,,/records/3,PUT,18:05:09Z,2024-03-14,9007199254740993,d\n",
 	"json lines":        firstObject + "\n" + secondObject + "\n",
 	"lines with extras": "// exported\n" + firstObject + ",\n\n" + secondObject + "\n",

@@ -1,11 +1,7 @@
 package transfer
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
-	"encoding/hex"
-	"encoding/json"
 	"net/http"
 	"regexp"
 	"slices"
@@ -112,7 +108,11 @@ func (r rules) row(line int, from record) (Row, error) {
 	return row, nil
 }
 
-var roundedNumber = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d\d$`)
+var (
+	roundedNumber = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d\d$`)
+	// shieldedNumber is how reports keep a spreadsheet from dropping the zeros of 007.
+	shieldedNumber = regexp.MustCompile(`^="\d+"$`)
+)
 
 func readKey(row *Row, from record) error {
 	key := from.cell(Key)
@@ -120,6 +120,9 @@ func readKey(row *Row, from record) error {
 	switch {
 	case key.kind == jsonValue:
 		return Bad("mapping", "the key is a JSON object or list; name the text inside it with --map key=COLUMN")
+	case row.Exported == nil && key.kind != jsonString && shieldedNumber.MatchString(key.text):
+		row.Key = strings.Trim(key.text, `="`)
+		return nil
 	case key.kind != bare:
 		return nil
 	case row.Exported == nil && roundedNumber.MatchString(key.text):
@@ -183,125 +186,4 @@ func (r rules) readTarget(row *Row, _ record) error {
 func isAbsolute(target string) bool {
 	scheme, _, found := strings.Cut(target, "://")
 	return found && !strings.ContainsAny(scheme, "/?")
-}
-
-// readHeaders takes a JSON object, a list of names and values, or lines as on the wire.
-func readHeaders(row *Row, from record) error {
-	written := from.word(Headers)
-	var err error
-	switch {
-	case strings.HasPrefix(written, "["):
-		err = json.Unmarshal([]byte(written), &row.Headers)
-	case strings.HasPrefix(written, "{"):
-		row.Headers, err = headersOfObject([]byte(written))
-	default:
-		for line := range strings.Lines(written) {
-			name, value, found := strings.Cut(line, ":")
-			if !found {
-				return Bad("mapping", `a header has no colon; write "Name: value" lines or a JSON object, or leave them out with --map headers=`)
-			}
-			row.Headers = append(row.Headers, queue.Header{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value)})
-		}
-	}
-	if err != nil {
-		return Bad("mapping", "the headers are not a JSON object of names and values; mend them, or leave them out with --map headers=")
-	}
-	row.defaultHeader("Content-Type", from.word(contentType))
-	return nil
-}
-
-func headersOfObject(object []byte) ([]queue.Header, error) {
-	if err := checkJSON(object); err != nil {
-		return nil, err
-	}
-	var headers []queue.Header
-	for name, raw := range members(object) {
-		var values []string
-		if raw[0] != '[' {
-			value, err := cellOf(raw)
-			if err != nil {
-				return nil, err
-			}
-			values = []string{value.text}
-		} else if err := json.Unmarshal(raw, &values); err != nil {
-			return nil, err
-		}
-		for _, value := range values {
-			headers = append(headers, queue.Header{Name: name, Value: value})
-		}
-	}
-	return headers, nil
-}
-
-// Header gives the first value of a header.
-func (r *Row) Header(name string) string {
-	for _, header := range r.Headers {
-		if strings.EqualFold(header.Name, name) {
-			return header.Value
-		}
-	}
-	return ""
-}
-
-func (r *Row) defaultHeader(name, value string) {
-	if value != "" && r.Header(name) == "" {
-		r.Headers = append(r.Headers, queue.Header{Name: name, Value: value})
-	}
-}
-
-func (r *Row) setBody(body []byte) { r.Body, r.BodySHA256 = body, queue.HashBody(body) }
-
-// lackBody is for a write whose log has neither body nor hash. It gets the hash of no bytes.
-func (r *Row) lackBody() {
-	r.setBody(nil)
-	if r.Method != http.MethodDelete {
-		r.Bodiless, r.Remarks = true, append(r.Remarks, remarkNoBody)
-	}
-}
-
-func readBody(row *Row, from record) error {
-	hash := strings.TrimPrefix(strings.ToLower(from.word(BodySHA256)), "sha256:")
-	if sum, err := hex.DecodeString(hash); hash != "" && (err != nil || len(sum) != 32) {
-		return Bad("", "body_sha256 is %s, which is not 64 hexadecimal digits", quote(hash))
-	}
-	given := from.cell(Body)
-	body := []byte(given.text)
-	if encoded := from.word(BodyBase64); encoded != "" {
-		var err error
-		if body, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=")); err != nil {
-			return Bad("", "body_base64 is not base64: %v", err)
-		}
-	}
-	switch row.setBody(body); {
-	case hash == row.BodySHA256:
-	case len(body) == 0 && hash != "":
-		row.Bodiless, row.BodySHA256 = true, hash
-	case len(body) == 0 && given.kind != jsonString:
-		row.lackBody()
-	case hash != "":
-		return restoreBody(row, hash)
-	case given.kind == jsonValue:
-		row.setBody(compact(body))
-		row.Remarks = append(row.Remarks, remarkCompacted)
-	}
-	return nil
-}
-
-// restoreBody undoes what saving a file does to the text in it, where the hash shows that to be right.
-func restoreBody(row *Row, hash string) error {
-	unix := bytes.ReplaceAll(bytes.ReplaceAll(row.Body, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	for _, body := range [][]byte{unix, bytes.ReplaceAll(unix, []byte("\n"), []byte("\r\n")), compact(unix)} {
-		if row.setBody(body); row.BodySHA256 == hash {
-			return nil
-		}
-	}
-	return Bad("", "the body does not have the hash in body_sha256, so one of them was changed; clear the one that is wrong")
-}
-
-func compact(value []byte) []byte {
-	var tight bytes.Buffer
-	if json.Compact(&tight, value) != nil {
-		return value
-	}
-	return tight.Bytes()
 }

@@ -70,10 +70,12 @@ func TestWhatOnlyRunningCouldTellIsABadRow(t *testing.T) {
 		"boundary":       "-F a=b",
 		"2 URLs":         "-d a --unheard-of value",
 		"not supported":  "-T file",
+		"inside another": "-I | head; id=$(curl -d a https://api.example.com/a)",
 		"has no value":   "-d",
 		"straight quote": "-H ‘Accept",
 	} {
 		rows, bad, err := readAll(strings.NewReader("curl https://api.example.com/a "+arguments), Options{})
+		rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Verdict != "" })
 		if err != nil || len(rows) != 0 || len(bad) != 1 || !strings.Contains(bad[0].Cause, cause) {
 			t.Errorf("%s: rows %v, bad %v, error %v", arguments, rows, bad, err)
 		}

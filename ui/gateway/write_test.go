@@ -4,8 +4,12 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/indoubt/indoubt/queue"
@@ -181,6 +185,43 @@ func TestNoAnswerIsEverInvented(t *testing.T) {
 			t.Errorf("got %+v", got)
 		}
 	})
+}
+
+func TestABrokenDestinationNeverCallsADoubtfulWriteUnsent(t *testing.T) {
+	w := newWorld(t, "")
+	w.publisher.Fail(sandbox.LoseAnswer)
+	w.expect(w.post("k"), "504 review")
+	must(t, os.WriteFile(filepath.Join(w.home, "destinations", "d.toml"), []byte("url = "), 0o600))
+	w.expect(w.post("k"), "504")
+	w.expect(w.post("fresh"), "503")
+	w.expectSent(1)
+}
+
+func TestACrowdOfRepeatsThroughFaultsMakesOneEffectEach(t *testing.T) {
+	const writes, callers = 12, 6
+	w := newWorld(t, lease)
+	w.publisher.FailWhen(func(request sandbox.Request) sandbox.Fault {
+		n, _ := strconv.Atoi(request.Key)
+		faults := []sandbox.Fault{sandbox.OK, sandbox.LoseAnswer, sandbox.LoseRequest, sandbox.RunThenStatus(502)}
+		return faults[max(0, n%len(faults)-request.Repeat)]
+	})
+	var originals [writes]atomic.Int32
+	var crowd sync.WaitGroup
+	for n := range writes * callers {
+		crowd.Go(func() {
+			got := w.post(strconv.Itoa(n % writes))
+			for tries := 0; got.status >= 500 && tries < 20; tries++ {
+				got = w.post(strconv.Itoa(n % writes))
+			}
+			if got.status != http.StatusCreated || got.header.Get("Idempotent-Replayed") == "" && originals[n%writes].Add(1) > 1 {
+				t.Errorf("write %d: got %+v", n%writes, got)
+			}
+		})
+	}
+	crowd.Wait()
+	if tally := w.publisher.Tally(); tally.Records != writes {
+		t.Errorf("the publisher saw %+v", tally)
+	}
 }
 
 func TestATwinIsHeld(t *testing.T) {

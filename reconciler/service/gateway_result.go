@@ -1,0 +1,61 @@
+package service
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler"
+)
+
+// result passes an answer on only if it settled the write, or is the one that this caller waited for.
+func (c *call) result() Forwarded {
+	intent, result := c.intent, Forwarded{Intent: present(c.intent)}
+	if answer := c.answer; answer != nil && !answer.Cut && answer.Status >= 200 && answer.Attempt == intent.Attempts() {
+		meaning := intent.LastAttempt.Meaning
+		verdict := intent.State == queue.Confirmed && meaning == queue.Accepted || intent.State == queue.Rejected && meaning == queue.Refused
+		if verdict || !intent.State.Settled() && c.awaited != 0 && answer.Attempt >= c.awaited {
+			original := c.cause && answer.Attempt == c.awaited && c.party.claim(attemptName{intent.ID, answer.Attempt})
+			result.Answer, result.Replayed = answer, verdict && !original
+			return result
+		}
+	}
+	terms, health := c.reconciler.Terms(intent.Destination), c.reconciler.Health(intent.Destination)
+	result.Why, result.RetryAfter = unanswered(intent, terms, health), health.Wait
+	return result
+}
+
+// unanswered says why there is no answer to give, and what the caller should do.
+func unanswered(intent *queue.Intent, terms queue.Terms, health reconciler.Health) string {
+	const sameKey = "repeat it with the same key, and never with a new one"
+	name := "intent " + intent.ID.String()
+	switch intent.State {
+	case queue.Confirmed:
+		record := ""
+		if intent.RemoteID != "" {
+			record = " as record " + queue.Visible(intent.RemoteID)
+		}
+		return fmt.Sprintf("%s ran%s, as confirmed by %s, but there is no whole answer to pass on; do not send it again", name, record, intent.SettledBy)
+	case queue.Abandoned:
+		return name + " may have run, and a person has abandoned it; it is not sent again"
+	case queue.Rejected, queue.Cancelled:
+		return fmt.Sprintf("%s was %s and did not run; a person can reopen it", name, intent.State)
+	case queue.Review:
+		return fmt.Sprintf("%s may have run, and waits for a person because %s; %s", name, intent.Reason.Explain(), sameKey)
+	case queue.Sending, queue.Unknown:
+		return name + " may have run, and no answer came; " + sameKey
+	}
+	cause := cmp.Or(health.Cause, intent.Obstacle, "its turn did not come in time")
+	switch {
+	case intent.Held && intent.TwinOf != 0:
+		return fmt.Sprintf("%s was not sent: it is intent %d under another key, and is on hold until a person releases it", name, intent.TwinOf)
+	case intent.Held:
+		return name + " was not sent: it is on hold until a person releases it"
+	case health.Condition == reconciler.Paused || health.Condition == reconciler.Throttled:
+		cause = "the destination is " + string(health.Condition)
+	}
+	if intent.AwaitsCaller(terms) {
+		return fmt.Sprintf("%s was not sent: %s; it is sent only if you repeat it with the same key", name, cause)
+	}
+	return fmt.Sprintf("%s has not been sent: %s; it stays queued and will still be sent", name, cause)
+}
