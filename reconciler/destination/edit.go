@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,11 +56,13 @@ func inFileOrder(settings map[string]string) []string {
 	return names
 }
 
+var bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+
 // encode gives a value as TOML of the setting's type.
 func encode(name, value string) (string, error) {
 	table, field := splitName(name)
 	kind, known := schema[name]
-	if strings.HasSuffix(table, "headers") && schema[table] == pairsShape {
+	if strings.HasSuffix(table, "headers") && schema[table] == pairsShape && bareKey.MatchString(field) {
 		kind, known = textShape, true
 	}
 	listed := slices.ContainsFunc([]string{"route.", "ask.", "answer.rule."}, func(list string) bool { return strings.HasPrefix(name, list) })

@@ -224,8 +224,8 @@ func (r reader) check(names []string) *Check {
 	switch {
 	case check.Key == nil && len(check.Match) == 0:
 		r.fail("check.key", `and check.match are both missing, so nothing could be recognised; add key = "$.request_id" or match = { "$.text" = "$.text" }`)
-	case (check.Next.Cursor == nil) != (check.Next.Param == ""):
-		r.fail("check.next", `needs cursor and param together; write it like { cursor = "$.next_cursor", param = "after" }`)
+	case check.Next.Cursor != nil && check.Next.Param == "":
+		r.fail("check.next", `has a cursor and no param to send it in; write it like { cursor = "$.next_cursor", param = "after" }`)
 	}
 	return check
 }

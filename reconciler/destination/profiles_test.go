@@ -1,6 +1,9 @@
 package destination
 
 import (
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -63,4 +66,26 @@ func parse(t *testing.T, text string) *Destination {
 		t.Fatal(err)
 	}
 	return d
+}
+
+func TestTheManualsExamplesAreSoundAndItNamesEverySetting(t *testing.T) {
+	var manual string
+	for _, page := range []string{"destinations.md", "profiles.md", "writing-a-profile.md"} {
+		text, err := os.ReadFile(filepath.Join("..", "..", "docs", page))
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual += string(clean(text))
+	}
+	for _, example := range regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllStringSubmatch(manual, -1) {
+		if !strings.Contains(example[1], "url = ") {
+			example[1] = address + example[1]
+		}
+		parse(t, example[1])
+	}
+	for name := range schema {
+		if _, field := splitName(name); !regexp.MustCompile("[`.\\[ ]" + field + "(`|\\]| =|\\.)").MatchString(manual) {
+			t.Errorf("the manual does not mention %s", name)
+		}
+	}
 }

@@ -238,7 +238,8 @@ type Check struct {
 type Next struct {
 	URL    *selector.Selector
 	Cursor *selector.Selector
-	Param  string
+	// Param takes the cursor. Without one it takes its own value from the link, and the rest of the link is not used.
+	Param string
 	// More is true while pages are left.
 	More *selector.Selector
 }

@@ -111,38 +111,25 @@ func onGitea(t *testing.T, binary string) {
 		b.proxy.Fail(faultproxy.LoseAnswer)
 		b.reaches(b.send(strings.Repeat("long ", 60)+"title"), queue.Confirmed)
 	})
-	// Gitea's links name its own address, so this one goes there directly, and the caller does the sending.
-	story(t, "a closed issue on the second page", of, settings{"url": server.URL}, func(b *bench) {
-		b.provesOnSecondPage(func(sent []byte) {
-			issue := server.Call(b, http.MethodPost, server.Repository+"/issues", string(sent))
-			server.Call(b, http.MethodPatch, fmt.Sprintf("%s/issues/%d", server.Repository, issue.Number), `{"state": "closed"}`)
-			for n := range 55 {
-				server.Call(b, http.MethodPost, server.Repository+"/issues", fmt.Sprintf(`{"title": "filler %d"}`, n))
-			}
-		})
+	story(t, "a closed issue on the second page", of, nil, func(b *bench) {
+		b.proxy.Fail(faultproxy.Hold)
+		id := b.send("buried")
+		b.reaches(id, queue.Review)
+		b.proxy.FailReads(http.StatusServiceUnavailable)
+		b.must(b.proxy.Release())
+		issue := server.List(b, "/issues")[0]
+		server.Call(b, http.MethodPatch, fmt.Sprintf("%s/issues/%d", server.Repository, issue.Number), `{"state": "closed"}`)
+		for n := range 55 {
+			server.Call(b, http.MethodPost, server.Repository+"/issues", fmt.Sprintf(`{"title": "filler %d"}`, n))
+		}
+		b.proxy.FailReads(0)
+		_, err := b.Check(b.Context(), id)
+		b.must(err)
+		detail := b.reaches(id, queue.Confirmed)
+		if searched := detail.Checks[len(detail.Checks)-1].Searched; issue.Title != "buried" || !strings.Contains(searched, "2 pages") {
+			b.Errorf("closed %q, and searched %s", issue.Title, searched)
+		}
 	})
-}
-
-// provesOnSecondPage has a caller send the bytes that the profile would, lose the answer, and leave the rest to the check.
-func (b *bench) provesOnSecondPage(send func(body []byte)) {
-	_, err := b.PauseDestination(b.Context(), "d", true)
-	b.must(err)
-	frozen := b.send("buried")
-	body, err := b.Body(b.Context(), frozen)
-	b.must(err)
-	send(body)
-
-	other := newBench(b.T, "", b.subject, settings{"url": b.url})
-	begun, err := other.Begin(b.Context(), service.Write{Destination: "d", Key: "buried", Path: b.write("").Path, Body: body})
-	b.must(err)
-	_, err = other.Attempt(b.Context(), begun.ID, body)
-	b.must(err)
-	_, err = other.Report(b.Context(), service.Report{ID: begun.ID, Outcome: "uncertain"})
-	b.must(err)
-	checks := other.reaches(begun.ID, queue.Confirmed).Checks
-	if searched := checks[len(checks)-1].Searched; !strings.Contains(searched, "2 pages") {
-		b.Errorf("searched %s", searched)
-	}
 }
 
 func onSeaweed(t *testing.T, binary string) {

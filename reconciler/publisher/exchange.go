@@ -91,7 +91,8 @@ func (p *Publisher) fetch(ctx context.Context, who *credentials, c call) (respon
 			return response{}, &oneshot.NotSentError{Err: p.noConnection(err)}
 		}
 		raw, err := conn.Do(request, pageMax)
-		conn.Release(err == nil && !raw.Cut)
+		// Some servers follow the answer to a HEAD with a body, which would be read as the next answer.
+		conn.Release(err == nil && !raw.Cut && c.method != http.MethodHead)
 		if err == nil {
 			return responseOf(raw), nil
 		}

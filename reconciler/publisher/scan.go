@@ -219,21 +219,28 @@ func nextPage(next destination.Next, current *url.URL, page response) (*url.URL,
 			return nil, nil
 		}
 	}
-	if cursor := next.Cursor.First(page.message); cursor != "" {
-		address, query := *current, current.Query()
-		query.Set(next.Param, cursor)
-		address.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
-		return &address, nil
-	}
 	target := next.URL.First(page.message)
 	for _, link := range linkPattern.FindAllStringSubmatch(strings.Join(page.Header.Values("Link"), ","), -1) {
 		if target == "" && nextPattern.MatchString(link[2]) {
 			target = link[1]
 		}
 	}
+	linked, err := current.Parse(target)
+	if err != nil {
+		return nil, errors.New("the link to the next page is no URL")
+	}
+	cursor := next.Cursor.First(page.message)
+	if next.Cursor == nil && target != "" {
+		cursor = linked.Query().Get(next.Param)
+	}
 	switch {
+	case cursor != "":
+		address, query := *current, current.Query()
+		query.Set(next.Param, cursor)
+		address.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+		return &address, nil
 	case target != "":
-		return current.Parse(target)
+		return linked, nil
 	case next.More != nil:
 		return nil, errors.New("the answer says that pages are left, but not where")
 	}

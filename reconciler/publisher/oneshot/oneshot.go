@@ -22,7 +22,9 @@ import (
 const (
 	// idleLife is short because a write into a connection that has died is in doubt, where a failed dial
 	// is certain. It is long enough to carry a burst of writes.
-	idleLife       = 250 * time.Millisecond
+	idleLife = 250 * time.Millisecond
+	// hangUpTime is how soon after its answer a server that closes every connection has done so.
+	hangUpTime     = 50 * time.Millisecond
 	headerBytesMax = 256 << 10
 )
 
@@ -44,6 +46,8 @@ type Pool struct {
 	mutex  sync.Mutex
 	idle   []*idleConn
 	closed bool
+	// keepsAlive means that the server was last seen to leave a connection open. Some close each one without saying so.
+	keepsAlive bool
 }
 
 type idleConn struct {
@@ -105,8 +109,14 @@ func (p *Pool) takeIdle() *idleConn {
 	if len(p.idle) == 0 {
 		return nil
 	}
-	idle := p.idle[len(p.idle)-1]
-	p.idle = p.idle[:len(p.idle)-1]
+	n := len(p.idle) - 1
+	if !p.keepsAlive && !p.closed {
+		if n = 0; time.Since(p.idle[0].since) < hangUpTime {
+			return nil
+		}
+	}
+	idle := p.idle[n]
+	p.idle, p.keepsAlive = slices.Delete(p.idle, n, n+1), idle.conn.Err() == nil
 	idle.timer.Stop()
 	return idle
 }
@@ -171,13 +181,16 @@ func (e *NotSentError) Error() string { return e.Err.Error() }
 
 func (e *NotSentError) Unwrap() error { return e.Err }
 
+// Alive is false once the server is known to have hung up, or to take no more requests.
+func (c *Conn) Alive() bool { return c.conn.Err() == nil && c.conn.Available() > 0 }
+
 // Do sends the request once, and reads at most limit bytes of the answer, counted after decompression.
 // The request's context bounds all of it. After any error but a *NotSentError the request may have run.
 func (c *Conn) Do(request *http.Request, limit int64) (*Response, error) {
 	if err := request.Context().Err(); err != nil {
 		return nil, &NotSentError{err}
 	}
-	if c.conn.Err() != nil || c.conn.Available() == 0 {
+	if !c.Alive() {
 		// The server hung up while the attempt was being recorded.
 		fresh, err := c.pool.Dial(request.Context())
 		if err != nil {
