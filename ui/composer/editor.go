@@ -1,0 +1,292 @@
+//go:build !headless
+
+package composer
+
+import (
+	"context"
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/display"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+// editor is one draft being written.
+type editor struct {
+	p       *Pane
+	keeper  *keeper
+	content queue.Content
+	form    form
+	// known is the destinations as they were last drawn.
+	known     []choice
+	toButtons []*look.Button
+
+	box, to, body, notes *look.Box
+	sheet                *sheet
+	title, savedAs, hint *look.Text
+	send                 *look.Button
+	first                *look.Entry
+	cards                []*card
+	// active is the entry that last had the cursor.
+	active  int
+	options *options
+
+	proofs service.Proofs
+	// proofing means that a proofreading is out, and outdated that the text has changed since it left.
+	proofing, outdated bool
+	// reading counts the pictures that are being read or shrunk.
+	reading int
+	posting bool
+	// failure is why the last thing that the writer asked for was not done.
+	failure string
+}
+
+func newEditor(p *Pane, keeper *keeper) *editor {
+	draft := keeper.current()
+	e := &editor{p: p, keeper: keeper, content: draft.Clone(), to: look.Flow(6), body: look.Column(10), notes: look.Column(6)}
+	if len(e.content.Entries) == 0 {
+		e.content.Entries = []queue.Entry{{}}
+	}
+	e.title, e.savedAs, e.hint = look.Line("", look.Title), look.Line("", look.Small), look.Lines("", look.Small, 2)
+	e.send = look.NewButton("Post", look.Primary, e.post)
+	e.options = newOptions(e)
+	page := look.Column(12).Padded(20, 14)
+	if draft.Notice != "" {
+		page.Add(look.Callout(look.Warn, draft.Notice))
+	}
+	page.Add(look.Row(10, look.Row(0, look.Line("To", look.Small.Heavy())).Tall(look.ControlHeight), look.Grow(e.to)).AtTop(), e.body, e.options.box)
+	e.sheet = newSheet(page)
+	e.box = look.Column(0,
+		look.Row(10, e.title, look.Grow(e.savedAs), look.NewButton("Discard", look.Quiet, e.discard)).Padded(20, 0).Tall(barHeight), look.Divider(),
+		e.sheet.scroll, look.Divider(),
+		look.Column(8, e.notes, look.Row(10, look.Grow(e.hint), look.Keycap("Ctrl+Enter"), e.send)).Padded(20, 10))
+	e.drawDestinations()
+	e.drawBody()
+	e.showSaved()
+	e.proofread()
+	return e
+}
+
+func (e *editor) subject() string {
+	switch {
+	case e.reading > 0:
+		return "Reading a picture"
+	case !e.keeper.saved():
+		return "Draft, not saved yet"
+	case e.content.Blank():
+		return e.title.String()
+	}
+	return "Draft, saved"
+}
+
+func (e *editor) focus() { look.Focus(e.first) }
+
+func (e *editor) key(key look.Key) bool {
+	switch {
+	case key.Name == "Ctrl+Return":
+		e.post()
+	case key.Name == string(fyne.KeyReturn):
+		e.focus()
+	case key.Name == "Ctrl+T" && e.form == threadForm:
+		e.addEntry(e.active + 1)
+	case key.Name == "Ctrl+P" && e.form == threadForm:
+		e.choosePicture(e.active)
+	default:
+		return false
+	}
+	return true
+}
+
+// changed is for each change to the content.
+func (e *editor) changed() {
+	e.failure = ""
+	e.keeper.set(e.content)
+	if !slices.Contains(e.p.keepers, e.keeper) {
+		// A picture can arrive after the writer has turned to something else.
+		e.p.keepers = append(e.p.keepers, e.keeper)
+	}
+	e.p.keep(e.keeper)
+	e.showSaved()
+	e.proofread()
+}
+
+func (e *editor) showSaved() {
+	text, ink := "Saved", look.Muted
+	if e.keeper.failure != nil {
+		text, ink = "Not saved: "+e.keeper.failure.Error(), look.Danger
+	} else if e.keeper.current().Version == 0 {
+		text = ""
+	}
+	e.savedAs.SetInk(ink)
+	e.savedAs.Set(text)
+	e.p.host.Changed()
+}
+
+func (e *editor) proofread() {
+	if e.outdated = e.proofing; e.proofing {
+		return
+	}
+	e.proofing = true
+	content := e.content.Clone()
+	ask(e.p, func(ctx context.Context, ops service.Operations) (service.Proofs, error) {
+		return ops.Proofread(ctx, content)
+	}, func(proofs service.Proofs, err error) {
+		if e.proofing = false; e.outdated {
+			e.proofread()
+		}
+		if err != nil {
+			proofs = service.Proofs{Remarks: []service.Remark{{Message: err.Error(), Blocks: true}}}
+		}
+		if len(content.Entries) == len(e.content.Entries) {
+			e.proofs = proofs
+			e.showProofs()
+		}
+	})
+}
+
+// obstacle is the first thing that keeps the draft from being posted.
+func (e *editor) obstacle() (remark service.Remark, found bool) {
+	if problem := e.options.problem(); problem != "" {
+		return service.Remark{Message: problem, Blocks: true}, true
+	}
+	for _, unfinished := range []bool{false, true} {
+		for _, remark := range e.proofs.Remarks {
+			if remark.Blocks && remark.Unfinished == unfinished {
+				return remark, true
+			}
+		}
+	}
+	return remark, false
+}
+
+func (e *editor) showProofs() {
+	for _, card := range e.cards {
+		card.showProofs()
+	}
+	var notes []fyne.CanvasObject
+	if e.failure != "" {
+		notes = append(notes, look.Callout(look.Danger, e.failure))
+	}
+	for _, remark := range e.proofs.Remarks {
+		if !remark.Blocks {
+			notes = append(notes, look.Line(remark.Message+".", look.Small))
+		}
+	}
+	obstacle, blocked := e.obstacle()
+	e.hint.SetInk(look.Muted)
+	switch {
+	case e.reading > 0:
+		e.hint.Set("Reading the picture…")
+	case !blocked:
+		e.hint.Set(e.outlook())
+	case e.content.Blank() && obstacle.Unfinished && len(e.content.Destinations) > 0:
+		e.hint.Set("")
+	case obstacle.Unfinished:
+		e.hint.Set(sentence(obstacle))
+	case obstacle.Entry > 0:
+		e.hint.SetInk(look.Danger)
+		e.hint.Set(sentence(obstacle))
+	default:
+		e.hint.Set("")
+		notes = append(notes, look.Callout(look.Danger, sentence(obstacle)))
+	}
+	e.notes.Set(notes...)
+	e.send.Relabel(e.verb(), look.Primary)
+	e.send.Enabled(!blocked && !e.posting && e.reading == 0)
+	e.box.Refresh()
+}
+
+// sentence leaves a destination's or a file's name in its own case.
+func sentence(remark service.Remark) string {
+	if name := remark.Destination; remark.ShrinkTo > 0 || name != "" && len(remark.Message) > len(name) && remark.Message[:len(name)+1] == name+" " {
+		return remark.Message + "."
+	}
+	return display.Sentence(remark.Message)
+}
+
+func (e *editor) verb() string {
+	switch {
+	case e.options.scheduled():
+		return "Schedule"
+	case e.form == issueForm:
+		return "Open the issue"
+	case e.form == requestForm:
+		return "Send"
+	case len(e.content.Entries) > 1:
+		return "Post the thread"
+	}
+	return "Post"
+}
+
+func (e *editor) outlook() string {
+	for _, each := range e.known {
+		if each.health == service.Down && slices.Contains(e.content.Destinations, each.name) {
+			return "No connection. Post all the same: it goes when the network is back."
+		}
+	}
+	return ""
+}
+
+func (e *editor) fail(err error) {
+	e.failure = explain(err)
+	e.showProofs()
+}
+
+// post leaves the last word on the text to the service, since the latest proofs may be a keystroke behind.
+func (e *editor) post() {
+	if e.posting || e.reading > 0 || e.options.problem() != "" || e.content.Blank() {
+		return
+	}
+	e.posting = true
+	look.Focus(nil)
+	e.showProofs()
+	p, content := e.p, e.content.Clone()
+	ask(p, func(ctx context.Context, ops service.Operations) (service.Post, error) {
+		return e.keeper.post(ctx, ops, content)
+	}, func(post service.Post, err error) {
+		if e.posting = false; err != nil {
+			if _, shown := e.obstacle(); !shown {
+				e.failure = explain(err)
+			}
+			e.showProofs()
+			return
+		}
+		p.forgetDraft(e.keeper.current().ID)
+		if p.editor == e {
+			p.openPost(post)
+		}
+		p.takePost(post)
+	})
+}
+
+// confirmLoss asks before words are thrown away.
+func confirmLoss(title, text, verb string, lose func()) {
+	dialog := look.NewDialog(title, 440)
+	dialog.SetBody(look.Lines(text, look.Body.In(look.Muted), 3))
+	dialog.SetButtons(look.NewButton(verb, look.Risky, func() {
+		dialog.Close()
+		lose()
+	}), nil, dialog.Dismiss("Keep it"))
+	dialog.Open(nil)
+}
+
+func (e *editor) discard() {
+	p := e.p
+	lose := func() {
+		e.content = queue.Content{}
+		e.keeper.set(e.content)
+		p.keep(e.keeper)
+		p.forgetDraft(e.keeper.current().ID)
+		look.Focus(nil)
+		p.showNothing()
+		p.redraw()
+	}
+	if e.content.Blank() {
+		lose()
+	} else {
+		confirmLoss("Discard this draft?", e.content.Headline(), "Discard", lose)
+	}
+}

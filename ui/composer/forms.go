@@ -1,0 +1,220 @@
+//go:build !headless
+
+package composer
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+// form is the set of fields that a kind of destination takes. A draft has one at a time.
+type form int
+
+const (
+	threadForm form = iota
+	issueForm
+	requestForm
+)
+
+func formOf(destination service.Destination) form {
+	switch destination.Network {
+	case service.Mastodon, service.Bluesky, service.Nostr:
+		return threadForm
+	case service.Issues:
+		return issueForm
+	}
+	return requestForm
+}
+
+// choice is what the editor shows of a destination.
+type choice struct {
+	name, network string
+	form          form
+	health        service.Health
+}
+
+func (e *editor) choices() []choice {
+	var all []choice
+	for _, each := range e.p.host.Destinations() {
+		if each.Health != service.Broken {
+			all = append(all, choice{name: each.Name, network: string(each.Network), form: formOf(each), health: each.Health})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b choice) int { return int(a.form - b.form) })
+	return all
+}
+
+// takeDestinations follows what happens to the destinations, and to their secrets, while the draft is open.
+func (e *editor) takeDestinations() {
+	if !slices.Equal(e.known, e.choices()) {
+		before := e.form
+		if e.drawDestinations(); e.form != before {
+			e.drawBody()
+		}
+		e.proofread()
+	} else if obstacle, blocked := e.obstacle(); blocked && obstacle.Entry == 0 && !obstacle.Unfinished {
+		e.proofread()
+	}
+}
+
+func (e *editor) goesTo(networks ...string) bool {
+	return slices.ContainsFunc(e.known, func(each choice) bool {
+		return slices.Contains(networks, each.network) && slices.Contains(e.content.Destinations, each.name)
+	})
+}
+
+func (e *editor) drawDestinations() {
+	e.known = e.choices()
+	offered := slices.Clone(e.known)
+	for _, name := range e.content.Destinations {
+		if n := slices.IndexFunc(e.known, func(each choice) bool { return each.name == name }); n >= 0 {
+			e.form = e.known[n].form
+		} else {
+			// One that is gone or broken is still shown, so that it can be taken off.
+			offered = append(offered, choice{name: name, form: e.form})
+		}
+	}
+	var buttons []fyne.CanvasObject
+	e.toButtons = nil
+	for n, each := range offered {
+		button := look.NewButton(each.name, look.Quiet, func() { e.toggle(each, n) }).WithIcon(look.Unticked)
+		if slices.Contains(e.content.Destinations, each.name) {
+			button.WithIcon(look.Ticked).Relabel(each.name, look.Plain)
+		}
+		buttons, e.toButtons = append(buttons, button), append(e.toButtons, button)
+	}
+	label := ""
+	if len(offered) == 0 {
+		label = "Connect an account"
+	}
+	e.to.Set(append(buttons, look.NewButton(label, look.Quiet, e.p.host.AddDestination).WithIcon(look.Plus))...)
+	e.options.draw()
+}
+
+func (e *editor) toggle(chosen choice, place int) {
+	before := e.form
+	switch names := e.content.Destinations; {
+	case slices.Contains(names, chosen.name):
+		e.content.Destinations = slices.DeleteFunc(names, func(name string) bool { return name == chosen.name })
+	case chosen.form != e.form || chosen.form == requestForm:
+		e.content.Destinations = []string{chosen.name}
+	default:
+		e.content.Destinations = append(names, chosen.name)
+	}
+	byKeyboard := focused(e.toButtons[place])
+	if e.drawDestinations(); e.form != before {
+		e.drawBody()
+	}
+	if byKeyboard && place < len(e.toButtons) {
+		look.Focus(e.toButtons[place])
+	}
+	e.changed()
+}
+
+func focused(button *look.Button) bool {
+	surface := fyne.CurrentApp().Driver().CanvasForObject(button)
+	return surface != nil && surface.Focused() == button
+}
+
+// field is one line of the content.
+func (e *editor) field(placeholder string, value *string) *look.Entry {
+	entry := look.NewEntry(placeholder, *value)
+	entry.OnChanged = func(text string) {
+		*value = text
+		e.changed()
+	}
+	return entry
+}
+
+func (e *editor) drawBody() {
+	look.Focus(nil)
+	e.cards, e.active = nil, min(e.active, len(e.content.Entries)-1)
+	var parts []fyne.CanvasObject
+	switch e.form {
+	case threadForm:
+		e.title.Set("New post")
+		parts = e.threadFields()
+	case issueForm:
+		e.title.Set("New issue")
+		parts = e.issueFields()
+	case requestForm:
+		e.title.Set("New request")
+		parts = e.requestFields()
+	}
+	e.body.Set(parts...)
+	e.showProofs()
+}
+
+func (e *editor) threadFields() (parts []fyne.CanvasObject) {
+	if thread := e.content.Follows; thread.Parent != 0 {
+		e.title.Set("Go on with a thread")
+		parts = append(parts, look.Row(6, look.Grow(look.Line("This replies to your last published post of the thread on "+thread.Destination+".", look.Small)),
+			look.Link("Start a new thread instead", func() {
+				e.content.Follows = queue.Thread{}
+				e.drawBody()
+				e.changed()
+			})))
+	}
+	for n := range e.content.Entries {
+		e.cards = append(e.cards, newCard(e, n))
+		parts = append(parts, e.cards[n].box)
+	}
+	e.first = e.cards[0].area.entry
+	add := look.NewButton("Add to thread", look.Quiet, func() { e.addEntry(len(e.content.Entries)) }).WithIcon(look.Plus)
+	return append(parts, look.Row(6, add, look.Keycap("Ctrl+T")))
+}
+
+func (e *editor) issueFields() []fyne.CanvasObject {
+	e.first = e.field("What is it about?", &e.content.Title)
+	parts := []fyne.CanvasObject{look.Field("Repository", e.field("owner/name", &e.content.Repository)), look.Field("Title", e.first)}
+	for n := range e.content.Entries {
+		parts = append(parts, look.Field("Body", e.newArea("Markdown", 8, &e.content.Entries[n].Text).box))
+	}
+	return parts
+}
+
+func (e *editor) requestFields() []fyne.CanvasObject {
+	request := &e.content.Request
+	e.first = e.field("/orders", &request.Path)
+	headers, body := e.newArea("Name: value", 2, &request.Headers), e.newArea(`{"amount": 4900}`, 8, &request.Body)
+	headers.entry.TextStyle.Monospace, body.entry.TextStyle.Monospace = true, true
+	return []fyne.CanvasObject{
+		look.Row(8, look.Field("Method", e.field("POST", &request.Method)).Wide(100), look.Field("Path", e.first).Growing()),
+		look.Field("Headers", headers.box), look.Field("Body", body.box),
+	}
+}
+
+func (e *editor) addEntry(at int) {
+	if len(e.content.Entries) == queue.EntriesMax {
+		return
+	}
+	e.content.Entries, e.proofs, e.active = slices.Insert(e.content.Entries, at, queue.Entry{}), service.Proofs{}, at
+	e.drawThread()
+}
+
+func (e *editor) removeEntry(n int) {
+	lose := func() {
+		e.content.Entries, e.proofs, e.active = slices.Delete(e.content.Entries, n, n+1), service.Proofs{}, max(0, n-1)
+		e.drawThread()
+	}
+	if words := (queue.Content{Entries: e.content.Entries[n : n+1]}).Headline(); words != "" {
+		confirmLoss("Remove this post from the thread?", words, "Remove", lose)
+	} else {
+		lose()
+	}
+}
+
+// drawThread is for a change to the thread's shape. It leaves the cursor in the active entry.
+func (e *editor) drawThread() {
+	e.drawBody()
+	e.changed()
+	if e.p.editor == e && e.form == threadForm {
+		look.Focus(e.cards[e.active].area.entry)
+		e.sheet.reveal(e.cards[e.active].box, 0, e.cards[e.active].box.Size().Height+look.ControlHeight)
+	}
+}

@@ -1,0 +1,222 @@
+//go:build !headless
+
+package composer
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+// progress shows how a post stands at each destination, and asks its questions.
+type progress struct {
+	p                          *Pane
+	post                       service.Post
+	box, tools, chains, notice *look.Box
+	cards                      []fyne.CanvasObject
+	deciding                   bool
+}
+
+func newProgress(p *Pane, post service.Post) *progress {
+	v := &progress{p: p, tools: look.Row(8), chains: look.Column(10), notice: look.Column(0), cards: make([]fyne.CanvasObject, len(post.Chains))}
+	page := look.Column(14, v.notice, v.chains).Padded(20, 14).Add(p.written(post.Content)...)
+	v.box = look.Column(0, look.Row(12, look.Grow(look.Line(post.Content.Headline(), look.Title)), v.tools).Padded(20, 0).Tall(barHeight), look.Divider(), look.NewScroll(page))
+	v.show(post)
+	return v
+}
+
+// written sets out what was posted.
+func (p *Pane) written(content queue.Content) []fyne.CanvasObject {
+	parts := []fyne.CanvasObject{look.Divider()}
+	for _, fact := range [][2]string{{"Repository", content.Repository}, {"Title", content.Title}, {"Warning", content.Warning}} {
+		if fact[1] != "" {
+			parts = append(parts, look.Fact(fact[0], look.Grow(look.Paragraph(fact[1], look.Body))))
+		}
+	}
+	if request := content.Request; request.Path != "" {
+		parts = append(parts, look.Paragraph(strings.TrimSpace(request.Method+" "+request.Path+"\n"+request.Headers)+"\n\n"+request.Body, look.Code))
+	}
+	for n, entry := range content.Entries {
+		body := look.Column(8, look.Paragraph(entry.Text, look.Body)).Growing().Padded(0, 2)
+		for _, picture := range entry.Pictures {
+			body.Add(look.Row(10, p.thumbnail(picture), look.Grow(look.Lines(picture.Alt, look.Small, 3))))
+		}
+		row := look.Row(10).AtTop()
+		if len(content.Entries) > 1 {
+			row.Add(numeral(n))
+		}
+		parts = append(parts, row.Add(body))
+	}
+	return parts
+}
+
+// show draws again only the chains that have changed, so that a button is not swapped under the pointer for nothing.
+func (v *progress) show(post service.Post) {
+	before := v.post
+	if v.post = post; reflect.DeepEqual(before, post) {
+		return
+	}
+	for n, chain := range post.Chains {
+		if v.cards[n] == nil || before.Withdrawable != post.Withdrawable || !reflect.DeepEqual(before.Chains[n], chain) {
+			v.cards[n] = v.chainCard(chain)
+		}
+	}
+	if v.tools.Set(); post.Withdrawable {
+		v.tools.Set(look.NewButton("Take back and edit", look.Plain, v.withdraw))
+	}
+	v.chains.Set(v.cards...)
+	v.box.Refresh()
+}
+
+func stepMark(step service.Step) mark {
+	switch step.State {
+	case queue.Confirmed:
+		return mark{look.Tick, look.Good}
+	case queue.Sending, queue.Unknown:
+		return mark{look.Circling, look.Accent}
+	case queue.Review, queue.Abandoned:
+		return mark{look.Attention, look.Warn}
+	case queue.Rejected:
+		return mark{look.Crossed, look.Danger}
+	case queue.Cancelled:
+		return mark{look.Struck, look.Muted}
+	case queue.Queued:
+		return mark{look.Clock, look.Muted}
+	}
+	return mark{look.Ring, look.Muted}
+}
+
+func (v *progress) chainCard(chain service.Chain) *look.Box {
+	state := markOf(chain.Phase)
+	head := look.Row(8, look.NewIcon(state.shape, state.ink), look.Line(chain.Destination, look.Body.Heavy()), look.Grow(look.Line(chain.Status, look.Body.In(state.ink)))).Tall(24)
+	if n := slices.IndexFunc(chain.Steps, func(step service.Step) bool { return step.Link != "" }); n >= 0 {
+		head.Add(look.Link("Open", func() { v.p.host.OpenLink(string(chain.Steps[n].Link)) }))
+	}
+	if chain.Intent != nil {
+		head.Add(look.Link("Details", func() { v.p.host.ShowIntent(chain.Intent.ID) }))
+	}
+	card := look.Column(8, head).Padded(12, 10).Edged(look.Rule).Rounded()
+	if chain.Phase.NeedsPerson() {
+		card.Edged(look.Warn)
+	}
+	if len(chain.Steps) > 1 {
+		steps := look.Flow(6)
+		for _, step := range chain.Steps {
+			steps.Add(look.Chip(step.Label, stepMark(step).ink, stepMark(step).shape))
+		}
+		card.Add(steps)
+	}
+	if chain.Story != "" {
+		style := look.Small
+		if chain.Phase.NeedsPerson() {
+			style = look.Body
+		}
+		card.Add(look.Paragraph(chain.Story, style))
+	}
+	for _, record := range chain.LookAlikes {
+		card.Add(v.lookAlike(chain, record))
+	}
+	return card.Add(look.Flow(8, v.buttons(chain)...))
+}
+
+func (v *progress) lookAlike(chain service.Chain, record queue.Record) *look.Box {
+	// The longest field is the text, and the others are ids.
+	text := ""
+	for _, field := range record.Fields {
+		if field.Name == "status" {
+			text = field.Found
+			break
+		} else if len(field.Found) > len(text) {
+			text = field.Found
+		}
+	}
+	row := look.Row(10, look.Grow(look.Lines(strings.Join(strings.Fields(text), " "), look.Body, 3))).Padded(10, 8).Filled(look.MutedWash).Rounded()
+	if record.Link != "" {
+		row.Add(look.Link("Open", func() { v.p.host.OpenLink(record.Link) }))
+	}
+	return row.Add(look.NewButton("Yes, that is it", look.Primary, func() { v.decide(chain, service.PostDecision{Action: service.ConfirmStep, Link: record.ID}) }))
+}
+
+func (v *progress) buttons(chain service.Chain) (buttons []fyne.CanvasObject) {
+	add := func(label string, kind look.Kind, press func()) {
+		buttons = append(buttons, look.NewButton(label, kind, press))
+	}
+	for _, action := range chain.Actions {
+		switch {
+		case action == service.SendChain && chain.Phase == queue.PhaseTwin:
+			add("Post it again", look.Plain, func() { v.decide(chain, service.PostDecision{Action: action}) })
+		case action == service.SendChain:
+			add("Send now", look.Plain, func() { v.decide(chain, service.PostDecision{Action: action}) })
+		case action == service.ConfirmStep && len(chain.LookAlikes) == 0:
+			add("It is there…", look.Plain, func() { v.askConfirm(chain) })
+		case action == service.RetryStep:
+			add("Send it again…", look.Plain, func() { v.askRetry(chain) })
+		case action == service.StopChain && (!v.post.Withdrawable || chain.Phase.NeedsPerson()):
+			add("Stop here…", look.Quiet, func() { v.askStop(chain) })
+		}
+	}
+	if chain.Draft != "" {
+		add("Open the draft", look.Plain, func() { v.p.openDraftByID(string(chain.Draft), v.tell) })
+	}
+	return buttons
+}
+
+func (v *progress) tell(err error) {
+	if v.notice.Set(); err != nil {
+		v.notice.Set(look.Callout(look.Danger, explain(err)))
+	}
+	v.box.Refresh()
+}
+
+// decide names the chain as it was drawn, so that a click cannot answer a question that came after it.
+func (v *progress) decide(chain service.Chain, decision service.PostDecision) {
+	decision.Destination, decision.IfVersion = chain.Destination, chain.Version
+	v.apply(decision, func(service.Post) {})
+}
+
+func (v *progress) apply(decision service.PostDecision, done func(service.Post)) {
+	if v.deciding {
+		return
+	}
+	v.deciding, decision.ID = true, v.post.ID
+	ask(v.p, func(ctx context.Context, ops service.Operations) (service.Post, error) {
+		return ops.DecidePost(ctx, decision)
+	}, func(post service.Post, err error) {
+		v.deciding = false
+		if v.tell(err); err == nil {
+			v.p.takePost(post)
+			done(post)
+		}
+	})
+}
+
+func (v *progress) withdraw() {
+	n := slices.IndexFunc(v.post.Chains, func(chain service.Chain) bool { return !chain.Phase.Over() })
+	v.apply(service.PostDecision{Action: service.WithdrawPost}, func(post service.Post) {
+		v.p.openDraftByID(string(post.Chains[max(n, 0)].Draft), v.tell)
+	})
+}
+
+func (v *progress) key(key look.Key) bool {
+	chain := leading(v.post)
+	switch can := func(action service.PostAction) bool { return slices.Contains(chain.Actions, action) }; {
+	case key.Name == "e" && v.post.Withdrawable:
+		v.withdraw()
+	case key.Name == "c" && can(service.ConfirmStep) && len(chain.LookAlikes) == 1:
+		v.decide(chain, service.PostDecision{Action: service.ConfirmStep, Link: chain.LookAlikes[0].ID})
+	case key.Name == "c" && can(service.ConfirmStep):
+		v.askConfirm(chain)
+	case key.Name == "r" && can(service.RetryStep):
+		v.askRetry(chain)
+	default:
+		return false
+	}
+	return true
+}
