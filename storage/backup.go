@@ -60,7 +60,7 @@ func (s *Store) Compact(ctx context.Context) (before, after int64, err error) {
 	if s.isClosing() {
 		return 0, 0, ErrClosed
 	}
-	if err := errors.Join(s.requireInPlace(), s.settle()); err != nil {
+	if err := s.ready(); err != nil {
 		return 0, 0, unwritable(err)
 	}
 	if !s.chore.TryLock() {

@@ -129,3 +129,21 @@ func TestVerificationSeesAnIndexThatDisagrees(t *testing.T) {
 		}
 	}
 }
+
+func TestDamageFoundInUseStopsWritingAndIsRememberedAtTheNextStart(t *testing.T) {
+	h := newHome(t)
+	h.options.SkipVerify = true
+	h.populate(8)
+	h.must(h.Update(func(tx *Tx) error { return tx.delete(keysBucket, keyEntry("shop", "order-3", 3)) }))
+	h.open()
+	_, err := h.Verify(t.Context())
+	h.must(err)
+	_, _, err = h.submit("order-3")
+	h.expectError(err, "--salvage")
+	h.expectError(h.Mend(), "--salvage")
+	h.expectError(h.tryOpen(), "--salvage")
+	(&wreck{home: h}).salvage()
+	if id := h.register("order-3"); id != 3 {
+		t.Errorf("the key names intent %d", id)
+	}
+}

@@ -21,6 +21,10 @@ type mark struct {
 	Commit, LastID        uint64
 	// Birth belongs to the mark's own file, and so differs in a copy of the whole folder.
 	Birth uint64
+	// VerifiedAt is when a store too large to verify at each start last was, in Unix seconds.
+	VerifiedAt int64
+	// Suspect makes the next start verify it whatever its size.
+	Suspect bool
 }
 
 func markOf(tx *Tx) (mark, error) {

@@ -53,15 +53,20 @@ func (s *Store) takeOver() error {
 		}
 	}
 	depth := wholeIfSmall
-	if s.options.SkipVerify {
+	if s.mark.Suspect {
+		depth = whole
+	} else if s.options.SkipVerify {
 		depth = headOnly
 	}
 	found, err := surveyFile(context.Background(), s.path, &s.mark.mark, depth)
 	if err != nil {
 		return err
 	}
-	if found.Unusable {
+	if found.Unusable || found.FaultCount > 0 && found.WentBack != "" {
 		return &UnusableError{Path: s.path, Fault: found.Faults[0]}
+	}
+	if found.complete && found.FaultCount == 0 {
+		s.mark.VerifiedAt = s.options.now().Wall.Unix()
 	}
 	s.damage, s.salt = found.Summary(), []byte(found.identity.Salt)
 	if err := s.attach(); err != nil {
@@ -139,6 +144,14 @@ func (s *Store) markAnew() error {
 		if err != nil {
 			return err
 		}
+		current.VerifiedAt = s.mark.VerifiedAt
 		return s.mark.set(current)
 	})
+}
+
+// Exists reports whether there is a store at path, or has been one.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	marked, unmarked := os.Stat(path + markSuffix)
+	return !errors.Is(err, fs.ErrNotExist) || unmarked == nil && marked.Size() > 0
 }

@@ -67,6 +67,9 @@ func (t *Tx) AcknowledgeRecovery() error {
 
 // distrust takes every lease and order from a store that may call queued what has since run.
 func (t *Tx) distrust(recovery *Recovery, now queue.Moment) error {
+	if err := t.RestorePosts(); err != nil {
+		return err
+	}
 	return t.review(t.openIDs(), recovery, now)
 }
 
@@ -77,10 +80,6 @@ func (t *Tx) openIDs() []queue.ID {
 func (t *Tx) review(ids []queue.ID, recovery *Recovery, now queue.Moment) error {
 	for _, id := range ids {
 		intent, err := t.Intent(id)
-		if IsDamaged(err) {
-			// It cannot be sent as it is, and salvage puts it in review.
-			continue
-		}
 		if err == nil && intent.Restore(recovery.Cause, now) {
 			if intent.State == queue.Review {
 				recovery.Reviewed++

@@ -106,10 +106,13 @@ func (s *salvage) into(ctx context.Context, fresh *scratchFile, path string, now
 		return err
 	}
 	return update(fresh.db, func(tx *Tx) error {
-		if !s.whole {
-			s.doubted = tx.openIDs()
+		var err error
+		if s.whole {
+			err = tx.review(s.doubted, &s.recovery, now)
+		} else {
+			err = cmp.Or(tx.mendPosts(), tx.distrust(&s.recovery, now))
 		}
-		err := errors.Join(tx.review(s.doubted, &s.recovery, now), tx.record(&s.recovery, s.lastID))
+		err = cmp.Or(err, tx.record(&s.recovery, s.lastID))
 		if lost := min(counted, int(tx.lastID())) - s.recovery.Intents; err == nil && lost > s.recovery.Gone {
 			s.recovery.Gone = lost
 			err = recoveries.Put(tx, latestRecovery, s.recovery)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
@@ -177,4 +178,26 @@ func (s *salvage) nameIn(entry []byte) (destination, key string) {
 		}
 	}
 	return string(name), ""
+}
+
+// mendPosts makes what is kept about the posts agree with the posts that are left.
+func (t *Tx) mendPosts() error {
+	for _, name := range slices.Collect(openPosts.Names(t)) {
+		if !Blobs[queue.Post](posts).Has(t, name) {
+			if err := openPosts.Delete(t, name); err != nil {
+				return err
+			}
+		}
+	}
+	for _, name := range slices.Collect(Blobs[queue.Post](posts).Names(t)) {
+		post, _, err := posts.Get(t, name)
+		if err != nil {
+			return err
+		}
+		count, _, err := postCount.Get(t, "")
+		if err = cmp.Or(err, postCount.Put(t, "", max(count, post.ID)), postKeys.Put(t, post.Key, post.ID)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

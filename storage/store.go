@@ -75,6 +75,7 @@ type Store struct {
 	mark    *markFile
 	opened  fs.FileInfo
 	failure *failedCommit
+	halted  error
 
 	writes  chan *write
 	closing chan struct{}

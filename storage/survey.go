@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -25,10 +26,13 @@ type Survey struct {
 	Unusable bool
 	// WentBack says how the store has gone back in time since it was last open.
 	WentBack string
+	// Newest is when the latest intent was registered.
+	Newest time.Time
 	// Recovery is the latest, if there has been one.
 	Recovery *Recovery
 
 	identity identity
+	complete bool
 }
 
 // damaged notes a record that fails its checksum.
@@ -177,68 +181,6 @@ func (s *Survey) readContent(ctx context.Context, tx *Tx, last *mark, all bool) 
 	if !all {
 		return nil
 	}
+	s.complete = true
 	return s.verify(ctx, tx)
-}
-
-// Verify reads the whole store while it is in use. What it finds also becomes the store's Damage.
-func (s *Store) Verify(ctx context.Context) (found Survey, err error) {
-	err = s.readWhole(ctx, func(ctx context.Context, tx *Tx, head snapshot) error {
-		if found.readHead(head); found.Unusable {
-			return nil
-		}
-		if err := found.readPages(ctx, head); err != nil || found.Unusable {
-			return err
-		}
-		return found.readContent(ctx, tx, nil, true)
-	})
-	if err == nil && found.FaultCount > 0 {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.damage = found.Summary()
-	}
-	return found, err
-}
-
-// IsSmall reports whether the store is of a size that is verified each time it is opened.
-func (s *Store) IsSmall() (small bool) {
-	_ = s.View(func(tx *Tx) error {
-		small = tx.bolt.Size() <= smallStoreBytes
-		return nil
-	})
-	return small
-}
-
-// readWhole gives one commit both as a transaction, which keeps its pages from being reused, and as a snapshot.
-func (s *Store) readWhole(ctx context.Context, read func(context.Context, *Tx, snapshot) error) error {
-	s.chore.Lock()
-	defer s.chore.Unlock()
-	return s.pin(ctx, read)
-}
-
-func (s *Store) pin(ctx context.Context, read func(context.Context, *Tx, snapshot) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		select {
-		case <-s.closing:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	for pinned := false; !pinned; {
-		err := s.View(func(tx *Tx) error {
-			head, err := snapshotOf(s.file)
-			if err != nil {
-				return &structureError{err.Error()}
-			}
-			if pinned = head.commit == uint64(tx.bolt.ID()); pinned {
-				return read(ctx, tx, head)
-			}
-			return ctx.Err()
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

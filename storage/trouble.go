@@ -50,10 +50,7 @@ func mendFor(err error) string {
 
 // begin starts a write, if the file is still the one that was opened and stands where the last commit left it.
 func (s *Store) begin() (*Tx, error) {
-	if err := s.requireInPlace(); err != nil {
-		return nil, err
-	}
-	if err := s.settle(); err != nil {
+	if err := s.ready(); err != nil {
 		return nil, err
 	}
 	tx, err := s.beginBolt(true)
@@ -61,6 +58,16 @@ func (s *Store) begin() (*Tx, error) {
 		return nil, err
 	}
 	return &Tx{bolt: tx}, nil
+}
+
+func (s *Store) ready() error {
+	if s.halted != nil {
+		return s.halted
+	}
+	if err := s.requireInPlace(); err != nil {
+		return err
+	}
+	return s.settle()
 }
 
 // requireInPlace keeps commits from going to a file that has lost its name, or that was overwritten under us.

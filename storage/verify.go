@@ -69,6 +69,7 @@ func (s *Survey) verifyIntent(tx *Tx, id queue.ID, expected *tally) {
 		}
 		return
 	}
+	s.Newest = intent.CreatedAt
 	// A record that has more events than it knows of is a stale one.
 	if count, last := tx.historyExtent(id); count != intent.Version || last != intent.Version {
 		s.broken(fmt.Sprintf("intent %d is at version %d and has %d events", id, intent.Version, count))

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -21,18 +23,55 @@ type settings struct {
 		// Command is a program and its arguments. No shell reads it.
 		Command []string `toml:"command"`
 	} `toml:"alerts"`
+	Retention struct {
+		// Bodies is how long a settled intent keeps its body and its answer. Zero is for ever.
+		Bodies lifetime `toml:"bodies"`
+	} `toml:"retention"`
 }
 
-func (s *Service) settings() (settings, error) {
-	var read settings
-	path := filepath.Join(s.options.Home, settingsFile)
+// lifetime is a positive duration as Go writes it, a number of days such as 30d, or "forever".
+type lifetime struct{ time.Duration }
+
+func (l lifetime) String() string {
+	if l.Duration%(24*time.Hour) == 0 {
+		return fmt.Sprintf("%dd", l.Duration/(24*time.Hour))
+	}
+	return l.Duration.String()
+}
+
+func (l *lifetime) UnmarshalText(text []byte) error {
+	const day, daysMax = 24 * time.Hour, 36500
+	if string(text) == "forever" {
+		return nil
+	}
+	rest, days := string(text), 0.0
+	if count, after, found := strings.Cut(rest, "d"); found {
+		if days, _ = strconv.ParseFloat(count, 64); days > 0 && days <= daysMax {
+			rest = "0s" + after
+		}
+	}
+	length, err := time.ParseDuration(rest)
+	if l.Duration = time.Duration(days*float64(day)) + length; err != nil || l.Duration <= 0 {
+		return errors.New(`give a length of time such as "30d" or "12h", or "forever"`)
+	}
+	return nil
+}
+
+func (s *Service) settings() (settings, error) { return readSettings(s.options.Home) }
+
+func readSettings(home string) (settings, error) {
+	path := filepath.Join(home, settingsFile)
 	text, err := readSmallFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return read, nil
+		return settings{}, nil
 	}
 	if err != nil {
-		return read, err
+		return settings{}, err
 	}
+	return parseSettings(path, text)
+}
+
+func parseSettings(path string, text []byte) (read settings, err error) {
 	plain := transform.NewReader(bytes.NewReader(text), unicode.BOMOverride(transform.Nop))
 	err = toml.NewDecoder(plain).DisallowUnknownFields().Decode(&read)
 	if problem, located := errors.AsType[*toml.DecodeError](err); located {
@@ -45,14 +84,19 @@ func (s *Service) settings() (settings, error) {
 		}
 		return settings{}, fmt.Errorf("%s:%d: %s", path, line, cause)
 	}
-	return read, err
+	if err != nil {
+		return settings{}, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	return read, nil
 }
 
 func (s *Service) warnings() []string {
-	warnings := []string{}
-	if _, err := s.settings(); err != nil {
+	warnings := s.storeWarnings()
+	current, err := s.settings()
+	if err != nil {
 		warnings = append(warnings, err.Error())
 	}
+	s.upkeep.notice(current)
 	if failure := s.alerts.lastFailure(); failure != "" {
 		warnings = append(warnings, failure)
 	}

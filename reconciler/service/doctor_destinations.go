@@ -1,0 +1,145 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/indoubt/indoubt/reconciler/destination"
+	"github.com/indoubt/indoubt/reconciler/publisher"
+	"github.com/indoubt/indoubt/storage/secrets"
+)
+
+const (
+	// skewMax is where publishers that sign requests begin to refuse them.
+	skewMax = 5 * time.Minute
+	// doctorPatience keeps one dead publisher with a long timeout from holding up the whole report.
+	doctorPatience = 15 * time.Second
+)
+
+// readPlaces reads the destinations' files as a service would, without what the store knows of them.
+func (c ClosedHome) readPlaces(vault *secrets.Store) (places []*place) {
+	folder := filepath.Join(c.options.Home, "destinations")
+	files, _ := os.ReadDir(folder)
+	for _, file := range files {
+		name, isDestination := strings.CutSuffix(file.Name(), destinationSuffix)
+		if !isDestination || strings.HasPrefix(file.Name(), ".") {
+			continue
+		}
+		found := &place{name: name, file: filepath.Join(folder, file.Name())}
+		found.text, found.err = readSmallFile(found.file)
+		if found.err = cmp.Or(found.err, destination.ValidName(name)); found.err == nil {
+			found.destination, found.err = destination.Parse(name, found.file, found.text)
+		}
+		if found.err == nil {
+			found.publisher = publisher.New(found.destination, publisher.Options{Secrets: vault, UserAgent: "indoubt/" + cmp.Or(c.options.Version, "0")})
+		}
+		places = append(places, found)
+	}
+	return places
+}
+
+// visit is what the doctor learned of one destination.
+type visit struct {
+	*place
+	noSecret error
+	ok       bool
+	message  string
+	// skew is how far our clock is ahead of the publisher's, if that gave a date.
+	skew *time.Duration
+}
+
+func (e *examination) examineDestinations(ctx context.Context, places []*place) {
+	visits := make([]visit, len(places))
+	var calls sync.WaitGroup
+	for n, found := range places {
+		each := &visits[n]
+		if each.place = found; found.err != nil {
+			continue
+		}
+		// One at a time, since the keyring may prompt. It is reached only for a destination that keeps its secret there.
+		if source := found.destination.Secret; source != "" {
+			e.secrets.Forget(found.name)
+			_, each.noSecret = e.secrets.Read(ctx, found.name, source)
+		}
+		if each.noSecret == nil && !e.order.Local {
+			calls.Go(func() { e.call(ctx, each) })
+		}
+	}
+	calls.Wait()
+	e.examineClock(visits)
+	e.examineKeyring(visits)
+	for _, each := range visits {
+		subject := "destination " + each.name
+		switch {
+		case each.err != nil:
+			e.observe(subject, SeverityProblem, "%v", each.err)
+		case each.noSecret != nil:
+			e.observe(subject, SeverityProblem, "%v", each.noSecret)
+		case e.order.Local:
+			e.observe(subject, SeverityOK, "its file is sound; the publisher was not asked")
+		case !each.ok:
+			e.observe(subject, SeverityProblem, "%s", each.message)
+		case each.state.Paused:
+			e.observe(subject, SeverityNote, "%s It is paused; `indoubt destination resume %s` sends again.", each.message, each.name)
+		default:
+			e.observe(subject, SeverityOK, "%s", each.message)
+		}
+	}
+}
+
+func (e *examination) call(ctx context.Context, each *visit) {
+	ctx, cancel := context.WithTimeout(ctx, doctorPatience)
+	defer cancel()
+	if each.ok, each.message = each.publisher.Test(ctx); !each.ok && ctx.Err() != nil {
+		each.message = "The publisher gave no answer in " + doctorPatience.String() + "."
+	} else if date := each.publisher.ReadClock(ctx).Date; !date.IsZero() {
+		each.skew = new(e.options.Now().Wall.Sub(date))
+	}
+}
+
+// examineClock takes the word of the nearest publisher: one that is wrong by itself says nothing about our clock.
+func (e *examination) examineClock(visits []visit) {
+	var nearest *visit
+	for n, each := range visits {
+		if each.skew != nil && (nearest == nil || each.skew.Abs() < nearest.skew.Abs()) {
+			nearest = &visits[n]
+		}
+	}
+	now := e.options.Now().Wall
+	switch {
+	case nearest != nil && nearest.skew.Abs() > skewMax:
+		e.observe("clock", SeverityProblem, "it is %s away from the clock of %s; set this machine's clock", nearest.skew.Abs().Round(time.Second), nearest.name)
+	case nearest != nil:
+		e.observe("clock", SeverityOK, "it is within %s of the clock of %s", nearest.skew.Abs().Truncate(time.Second)+time.Second, nearest.name)
+	case e.newest.Sub(now) > skewMax:
+		e.observe("clock", SeverityProblem, "it is %s behind the time at which the latest intent was registered; set this machine's clock", e.newest.Sub(now).Round(time.Second))
+	default:
+		e.observe("clock", SeverityOK, "it is not behind the store; no publisher gave its time")
+	}
+}
+
+func (e *examination) examineKeyring(visits []visit) {
+	var read, unread []string
+	for _, each := range visits {
+		switch {
+		case each.err != nil || each.destination.Secret != keyringSource:
+		case each.noSecret != nil:
+			unread = append(unread, each.name)
+		default:
+			read = append(read, each.name)
+		}
+	}
+	switch {
+	case len(unread) > 0:
+		e.observe("keyring", SeverityProblem, "it did not give the secret of %s", strings.Join(unread, ", "))
+	case len(read) > 0:
+		e.observe("keyring", SeverityOK, "it holds the secret of %s", strings.Join(read, ", "))
+	default:
+		e.observe("keyring", SeverityOK, "no destination uses it")
+	}
+}
