@@ -94,6 +94,46 @@ func TestADestinationIsAddedTestedEditedAndPaused(t *testing.T) {
 	}
 }
 
+func TestAProbeWritesOnlyWithConsent(t *testing.T) {
+	w := newWorld(t, leased)
+	d := openDesk(t, w)
+	d.press("d")
+	d.click("Probe…")
+	d.write("/things")
+	d.fill("Body", text("probe"))
+	d.fill("Another body", text("another probe"))
+	d.press("Return")
+	if strings.Contains(d.text(), "Probing") {
+		t.Fatal("the probe began without consent")
+	}
+	d.click("I agree to real writes at " + w.publishers[leased].URL())
+	d.press("Return")
+	d.awaitText("The publisher honours keys.")
+	if tally := w.publishers[leased].Tally(); tally.Records != 1 {
+		t.Errorf("the publisher counts %+v", tally)
+	}
+}
+
+func TestTheFilterNarrowsByOwnerAndTime(t *testing.T) {
+	w := newWorld(t, blind)
+	w.sendMany(blind, 3, sandbox.LoseAnswer)
+	must(w.ops().Decide(t.Context(), 2, queue.Decision{Action: queue.Assign, Owner: "support"}))
+	d := openDesk(t, w)
+	d.write("flately")
+	d.press("Return")
+	d.awaitText(`"lately" is not a time`)
+	d.fill("Sent since", "2h")
+	d.fill("Owner", "support")
+	d.press("Return")
+	d.awaitText("1 write · owned by support · since")
+	d.press("f")
+	d.fill("Sent before", "1h")
+	d.press("Return")
+	d.awaitText("No matches")
+	d.press("Escape")
+	d.awaitCount(3)
+}
+
 func TestAnImportIsPreviewedMappedAndExportedAgain(t *testing.T) {
 	w := newWorld(t, blind)
 	log := w.writeFile("log.csv", "Our ref;Sent at;Path;Body\r\n007;2024-05-31 08:12;/send;{}\r\n008;yesterday;/send;{}\r\n")

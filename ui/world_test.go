@@ -41,7 +41,8 @@ window = "24h"
 [replay]
 after = "10ms"
 max = 0`,
-	searchable: `[replay]
+	searchable: `timeout = "1h"
+[replay]
 after = "10ms"
 [check]
 path = "/records"
@@ -81,7 +82,7 @@ func newWorld(t *testing.T, destinations ...string) *world {
 		}
 		w.publishers[name] = must(sandbox.Start(options))
 		t.Cleanup(w.publishers[name].Close)
-		w.writeFile("destinations/"+name+".toml", fmt.Sprintf("url = %q\nprofile = \"http\"\nowner = \"finance\"\nsummary = \"{$.text}\"\n[answer]\nid = \"$.id\"\n%s\n",
+		w.writeFile("destinations/"+name+".toml", fmt.Sprintf("url = %q\nprofile = \"http\"\nowner = \"finance\"\nsummary = \"{$.text}\"\n%s\n[answer]\nid = \"$.id\"\n",
 			w.publishers[name].URL(), destinationFiles[name]))
 	}
 	w.start()

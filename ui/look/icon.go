@@ -4,10 +4,16 @@ package look
 
 import (
 	"fmt"
+	"image"
+	"image/color"
+	"math"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/widget"
+	"github.com/fyne-io/oksvg"
+	"github.com/srwiley/rasterx"
 )
 
 // Shape is an icon's strokes, as an SVG path in a square of 16.
@@ -83,17 +89,39 @@ func (i *Icon) heightFor(float32) float32 { return i.side }
 // CreateRenderer is for Fyne.
 func (i *Icon) CreateRenderer() fyne.WidgetRenderer {
 	var shown []fyne.CanvasObject
-	var name string
+	var drawn stamp
 	return &drawing{of: i, objects: func() []fyne.CanvasObject { return shown }, draw: func(size fyne.Size) {
-		ink, stroke := i.ink.rgba(), min(1.4, 36/i.side)
-		svg := fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="%s" fill="none" stroke="#%02x%02x%02x" `+
-			`stroke-width="%.1f" stroke-linecap="round" stroke-linejoin="round"/></svg>`, i.shape, ink.R, ink.G, ink.B, stroke)
-		if svg != name {
-			// Fyne keeps rasters by the resource's name, so the name says all that is drawn.
-			image := &canvas.Image{Resource: fyne.NewStaticResource(svg+".svg", []byte(svg))}
-			image.Resize(fyne.NewSquareSize(i.side))
-			name, shown = svg, []fyne.CanvasObject{image}
+		if wanted := (stamp{shape: i.shape, ink: i.ink.rgba(), side: i.side}); wanted != drawn {
+			raster := canvas.NewRaster(wanted.draw)
+			raster.Resize(fyne.NewSquareSize(i.side))
+			drawn, shown = wanted, []fyne.CanvasObject{raster}
 		}
 		shown[0].Move(fyne.NewPos(floor((size.Width-i.side)/2), floor((size.Height-i.side)/2)))
 	}}
+}
+
+type stamp struct {
+	shape  Shape
+	ink    color.NRGBA
+	side   float32
+	pixels int
+}
+
+var stamps = map[stamp]image.Image{}
+
+// draw strokes the shape at the screen's own resolution. Fyne's SVG images keep a stroke's width in pixels at any scale.
+func (s stamp) draw(pixels, _ int) image.Image {
+	s.pixels = max(pixels, 1)
+	if stamps[s] == nil {
+		const square, stroke = 16, 1.4
+		picture, side := image.NewRGBA(image.Rect(0, 0, s.pixels, s.pixels)), float64(s.pixels)
+		svg := fmt.Sprintf(`<svg viewBox="0 0 %d %[1]d"><path d="%s" fill="none" stroke="#%02x%02x%02x" stroke-width="%.2f" stroke-linecap="round" stroke-linejoin="round"/></svg>`,
+			square, s.shape, s.ink.R, s.ink.G, s.ink.B, stroke*side/float64(s.side)*math.Sqrt(float64(s.side)/square))
+		if icon, err := oksvg.ReadIconStream(strings.NewReader(svg)); err == nil {
+			icon.SetTarget(0, 0, side, side)
+			icon.Draw(rasterx.NewDasher(s.pixels, s.pixels, rasterx.NewScannerGV(s.pixels, s.pixels, picture, picture.Bounds())), 1)
+		}
+		stamps[s] = picture
+	}
+	return stamps[s]
 }
