@@ -143,8 +143,7 @@ func (c *console) openProbe(destination service.Destination) {
 	path, body := look.NewEntry("The profile's own test write", ""), look.NewEntry("The profile's own", "")
 	other := look.NewEntry("The profile's own", "")
 	var consent *look.Check
-	var start *look.Button
-	start = look.NewButton("Write for real", look.Risky, func() {
+	start := look.NewButton("Write for real", look.Risky, func() {
 		order := service.ProbeOrder{Destination: destination.Name, Path: strings.TrimSpace(path.Text), Body: []byte(body.Text), OtherBody: []byte(other.Text)}
 		consent.Press() // One consent buys one probe.
 		dialog.Tell(look.Muted, "Probing…")
