@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -72,5 +73,36 @@ func TestCodecKeepsEveryField(t *testing.T) {
 func TestCodecRefusesATimeThatItCouldNotReadBack(t *testing.T) {
 	if _, err := seal(nil, &queue.Intent{NotAfter: time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC)}, nil); err == nil {
 		t.Error("the year 10000 was stored")
+	}
+}
+
+func TestARememberedIntentIsNeverStale(t *testing.T) {
+	a := newArchive(t)
+	id := a.add(1, func(intent *queue.Intent) string {
+		intent.State, intent.Flags = queue.Review, []queue.Flag{queue.Overdue}
+		return ""
+	})
+	read := func() (intent *queue.Intent, err error) {
+		err = a.View(func(tx *Tx) error {
+			intent, err = tx.Intent(id)
+			return err
+		})
+		return intent, err
+	}
+	own, err := read()
+	a.must(err)
+	own.Owner, own.Flags[0] = "a reader's", queue.Twin
+	if a.Update(func(tx *Tx) error { return errors.Join(tx.Save(own), errors.New("rolled back")) }) == nil {
+		t.Fatal("the change was kept")
+	}
+	if intent, err := read(); err != nil || intent.Owner != "ops" || !intent.Has(queue.Overdue) {
+		t.Errorf("read %+v, %v", intent, err)
+	}
+	a.must(a.Update(func(tx *Tx) error {
+		sealed := bytes.Replace(tx.bolt.Bucket(intentsBucket).Get(idKey(id)), []byte("ops"), []byte("opt"), 1)
+		return tx.put(intentsBucket, idKey(id), sealed)
+	}))
+	if _, err := read(); !errors.As(err, new(*DamagedError)) {
+		t.Errorf("damage gives %v", err)
 	}
 }

@@ -161,7 +161,7 @@ func (b *batch) gather(t *Tx) error {
 		if len(b.members) > 0 && id>>volumeBits != b.volume {
 			break
 		}
-		intent, err := t.Intent(id)
+		intent, err := t.Peek(id)
 		var body []byte
 		if err == nil {
 			body, err = t.body(id)

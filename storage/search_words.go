@@ -77,12 +77,11 @@ func namesOf(intent *queue.Intent) []byte {
 
 // body lives only as long as the transaction.
 func (t *Tx) body(id queue.ID) ([]byte, error) {
-	key := idKey(id)
-	sealed := t.bolt.Bucket(requestsBucket).Get(key)
+	sealed := t.requests.get(t.bolt, requestsBucket, id)
 	if sealed == nil {
 		return nil, missing(id)
 	}
-	_, body, err := split(requestsBucket, key, sealed)
+	_, body, err := split(requestsBucket, idKey(id), sealed)
 	return body, err
 }
 

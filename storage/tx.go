@@ -24,7 +24,8 @@ type Tx struct {
 	changes []Change
 	counts  map[string]int64
 	// loaded spares a write transaction from decoding an intent again to update its indexes.
-	loaded map[queue.ID]*queue.Intent
+	loaded            map[queue.ID]*queue.Intent
+	intents, requests finger
 }
 
 var _ queue.Ledger = (*Tx)(nil)
@@ -58,19 +59,41 @@ func missing(id queue.ID) error {
 
 // Intent returns one intent, or a Missing refusal.
 func (t *Tx) Intent(id queue.ID) (*queue.Intent, error) {
-	if intent := t.loaded[id]; intent != nil {
-		return intent.Clone(), nil
+	intent, err := t.Peek(id)
+	if err != nil {
+		return nil, err
 	}
-	key := idKey(id)
-	sealed := t.bolt.Bucket(intentsBucket).Get(key)
+	return intent.Clone(), nil
+}
+
+// Peek is Intent without the copy, for a walk that passes over most. What it returns is shared, and must not be altered.
+func (t *Tx) Peek(id queue.ID) (*queue.Intent, error) {
+	if intent := t.loaded[id]; intent != nil {
+		return intent, nil
+	}
+	sealed := t.intents.get(t.bolt, intentsBucket, id)
 	if sealed == nil {
 		return nil, missing(id)
 	}
-	intent, _, err := unseal[*queue.Intent](intentsBucket, key, sealed)
+	intent, err := unsealIntent(id, sealed)
 	if err == nil && t.bolt.Writable() {
-		t.remember(intent.Clone())
+		t.remember(intent)
 	}
 	return intent, err
+}
+
+// finger looks up ids in one bucket with one cursor, which halves the cost of a lookup.
+type finger struct{ cursor *bolt.Cursor }
+
+func (f *finger) get(tx *bolt.Tx, bucket []byte, id queue.ID) []byte {
+	if f.cursor == nil {
+		f.cursor = tx.Bucket(bucket).Cursor()
+	}
+	wanted := idKey(id)
+	if key, value := f.cursor.Seek(wanted); bytes.Equal(key, wanted) {
+		return value
+	}
+	return nil
 }
 
 func (t *Tx) remember(intent *queue.Intent) {
@@ -100,12 +123,11 @@ func (t *Tx) Insert(intent *queue.Intent, request queue.Request) error {
 
 // Save stores a changed intent with its new events.
 func (t *Tx) Save(intent *queue.Intent) error {
-	if t.loaded[intent.ID] == nil {
-		if _, err := t.Intent(intent.ID); err != nil {
-			return err
-		}
+	before, err := t.Peek(intent.ID)
+	if err != nil {
+		return err
 	}
-	return t.save(t.loaded[intent.ID], intent)
+	return t.save(before, intent)
 }
 
 func (t *Tx) save(before, intent *queue.Intent) error {
@@ -122,10 +144,13 @@ func (t *Tx) save(before, intent *queue.Intent) error {
 	after := intent.Clone()
 	t.remember(after)
 	t.changes = append(t.changes, Change{Before: before, After: after})
-	if err := putSealed(t, intentsBucket, idKey(intent.ID), after, nil); err != nil {
+	key := idKey(intent.ID)
+	sealed, err := seal(key, after, nil)
+	if err != nil {
 		return err
 	}
-	return errors.Join(t.index(before, after), t.noteLate(before, after))
+	rememberDecoded(sealed, after)
+	return errors.Join(t.put(intentsBucket, key, sealed), t.index(before, after), t.noteLate(before, after))
 }
 
 // Request returns the exact write.

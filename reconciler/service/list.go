@@ -104,12 +104,12 @@ func (f Filter) piles() []storage.Pile {
 
 // matching returns the intent if it passes the filter and holds every word, and otherwise nil.
 func matching(tx *storage.Tx, id queue.ID, filter Filter, words []storage.Word) (*queue.Intent, error) {
-	intent, err := tx.Intent(id)
+	intent, err := tx.Peek(id)
 	if err != nil || !filter.Matches(present(intent)) {
 		return nil, err
 	}
 	if holds, err := tx.Holds(intent, words); !holds || err != nil {
 		return nil, err
 	}
-	return intent, nil
+	return intent.Clone(), nil
 }
