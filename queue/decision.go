@@ -227,7 +227,7 @@ func (i *Intent) cancel(_ Decision, _ Terms, now Moment) (string, error) {
 	return "", nil
 }
 
-func (i *Intent) reopen(Decision, Terms, Moment) (string, error) {
+func (i *Intent) reopen(_ Decision, _ Terms, now Moment) (string, error) {
 	before := i.State
 	switch {
 	case i.State == Abandoned || i.State == Confirmed && i.SettledBy == ByOperator:
@@ -238,8 +238,11 @@ func (i *Intent) reopen(Decision, Terms, Moment) (string, error) {
 		return "", Refuse(Blocked, "intent %d is %s, which is open already", i.ID, i.State)
 	case i.Bodiless:
 		return "", Refuse(Blocked, "intent %d cannot be sent again, because retention has removed its body", i.ID)
+	case i.ReplaysEnded == Restored:
+		i.endLease(Restored, now)
+		i.State, i.Reason, i.Doubted, i.LastEnded = Review, Restored, true, now
 	default:
-		i.State, i.Adopted = Queued, i.Origin == Proxied
+		i.State, i.Adopted, i.Lapsed = Queued, i.Origin == Proxied, false
 	}
 	i.SettledAt = time.Time{}
 	return "it was " + string(before), nil
@@ -267,7 +270,7 @@ func (i *Intent) release(decision Decision, terms Terms, _ Moment) (string, erro
 	if decision.NotAfter.IsZero() {
 		return "", nil
 	}
-	i.NotAfter = decision.NotAfter
+	i.NotAfter, i.Lapsed = decision.NotAfter, false
 	i.Flags, i.Acknowledged = without(i.Flags, Overdue), without(i.Acknowledged, Overdue)
 	return "to be sent by " + decision.NotAfter.Format(time.RFC3339), nil
 }

@@ -71,6 +71,10 @@ func (i *Intent) flagIfOverdue(now Moment) {
 	switch {
 	case i.State.Settled():
 	case i.pastNotAfter(now):
+		// From now on it is never sent, which is news to someone who acknowledged only that it was slow.
+		if i.State == Queued && !i.Lapsed {
+			i.Lapsed, i.Acknowledged = true, without(i.Acknowledged, Overdue)
+		}
 		i.raise(Overdue, TooLate.Explain(), now)
 	case !now.Wall.Before(i.overdueAt()):
 		i.raise(Overdue, "it is unsettled after four hours", now)

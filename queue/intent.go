@@ -60,6 +60,8 @@ type Intent struct {
 	Owner     string    `json:"owner"`
 	CreatedAt time.Time `json:"created_at"`
 	NotAfter  time.Time `json:"not_after,omitzero"`
+	// Lapsed means that it has been flagged for staying queued past NotAfter.
+	Lapsed bool `json:"lapsed,omitempty"`
 
 	State     State     `json:"state"`
 	Reason    Reason    `json:"reason,omitempty"`

@@ -43,7 +43,7 @@ func (l *Lease) elapsed(clock Reading, now Moment) time.Duration {
 	if date := clock.dateAt(now); !date.IsZero() && !l.PublisherStart.IsZero() {
 		advance := date.Sub(l.PublisherStart)
 		if !now.continues(l.Start) {
-			advance += dateResolution
+			advance += dateResolution + clock.Age
 		}
 		elapsed = max(elapsed, advance)
 	}
@@ -71,6 +71,10 @@ func (i *Intent) leaseLength(terms Terms) time.Duration {
 // so a later attempt may bind it to another URL or account, though never to a later start.
 func (i *Intent) bindLease(terms Terms, now Moment) {
 	if i.Doubted {
+		// A caller can get leave while the secret is unreadable. The first account that is seen binds the rest.
+		if i.Lease != nil && i.Lease.Account == "" {
+			i.Lease.Account = terms.Account
+		}
 		return
 	}
 	if i.FirstSentAt.IsZero() {

@@ -124,9 +124,15 @@ func flagSharedRecord(ledger Ledger, intent *Intent, terms Terms, now Moment) er
 // What it calls queued may have run since, so an unsettled intent goes to review with no lease and no order.
 // It reports whether the intent changed.
 func (i *Intent) Restore(cause string, now Moment) bool {
+	if i.State == Rejected || i.State == Cancelled {
+		// It may have been reopened and sent since the copy was made, so reopening it again gives review.
+		marked := i.ReplaysEnded == Restored
+		i.ReplaysEnded = Restored
+		return !marked
+	}
 	if i.State.Settled() {
-		// An abandoned intent can be reopened, and its lease may have been lost since the copy was made.
-		live := i.State == Abandoned && i.Lease.live()
+		// A person's verdict can be reopened, and the lease may have been lost since the copy was made.
+		live := !i.proven() && i.Lease.live()
 		if live {
 			i.endLease(Restored, now)
 		}

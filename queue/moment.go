@@ -48,6 +48,8 @@ func (m Moment) continues(earlier Moment) bool {
 type Reading struct {
 	Date time.Time
 	At   Moment
+	// Age is the most that Date can have been old by then: the whole exchange, with any suspend in it.
+	Age time.Duration
 }
 
 // dateAt carries the reading to another moment of the same boot. It is zero where it cannot.

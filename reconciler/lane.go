@@ -121,13 +121,13 @@ func (l *lane) health(now queue.Moment) Health {
 }
 
 // observe takes in what any exchange showed.
-func (l *lane) observe(signal publisher.Signal, now queue.Moment) {
+func (l *lane) observe(signal publisher.Signal, askedAt time.Duration, now queue.Moment) {
 	if signal.Answered {
 		l.reached()
 		l.heardAt = now
 	}
 	if !signal.Date.IsZero() {
-		l.clock = queue.Reading{Date: signal.Date, At: now}
+		l.clock = queue.Reading{Date: signal.Date, At: now, Age: now.Uptime - askedAt}
 	}
 	if signal.Throttled && signal.RetryAfter > 0 {
 		l.throttle(signal.RetryAfter, now)
@@ -145,9 +145,9 @@ func (l *lane) throttle(wait time.Duration, now queue.Moment) {
 }
 
 // observeAttempt takes in what only a write can show. A check's refusal may merely lack a scope for reading.
-func (l *lane) observeAttempt(reply publisher.Reply, repeat bool, account string, now queue.Moment) {
+func (l *lane) observeAttempt(reply publisher.Reply, repeat bool, account string, askedAt time.Duration, now queue.Moment) {
 	l.reached()
-	l.observe(reply.Signal, now)
+	l.observe(reply.Signal, askedAt, now)
 	if reply.Signal.Unauthorized {
 		l.pauseForCredentials("the publisher refused the credentials", account, now)
 	}

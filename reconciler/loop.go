@@ -68,6 +68,11 @@ func (r *Reconciler) take() ([]job, time.Duration) {
 	}
 	r.lastTick = now
 	wait := forever
+	if r.replanAt > now.Uptime {
+		wait = r.replanAt - now.Uptime
+	} else if r.replanAt != 0 {
+		r.replanAt, jobs = 0, append(jobs, r.replan)
+	}
 	for _, lane := range r.lanes {
 		wait = min(wait, lane.agenda.ripen(now.Wall))
 		for kind := range taskKinds {
@@ -140,7 +145,7 @@ func (r *Reconciler) rereadCredentials(ctx context.Context, name string) {
 }
 
 // afterClockJump plans everything anew, because plans are kept by the wall clock.
-func (r *Reconciler) afterClockJump(context.Context) {
+func (r *Reconciler) afterClockJump(ctx context.Context) {
 	r.Log.Warn("the wall clock was set")
 	r.mutex.Lock()
 	for _, lane := range r.lanes {
@@ -152,7 +157,11 @@ func (r *Reconciler) afterClockJump(context.Context) {
 		}
 	}
 	r.mutex.Unlock()
+	r.replan(ctx)
+}
+
+func (r *Reconciler) replan(context.Context) {
 	if err := r.sweep(func(*queue.Intent) bool { return true }, nil); err != nil {
-		r.Log.Error("plan anew after the clock was set", "error", err)
+		r.Log.Error("plan anew", "error", err)
 	}
 }

@@ -49,6 +49,8 @@ type Reconciler struct {
 	// lanes is in the order of first use, so that a simulation repeats exactly.
 	lanes    []*lane
 	lastTick queue.Moment
+	// replanAt is the uptime at which a sweep that failed is made good, and zero if none did.
+	replanAt time.Duration
 }
 
 // New makes a reconciler. Configure the destinations, then call Recover, then Run.

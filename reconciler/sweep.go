@@ -39,11 +39,11 @@ func (r *Reconciler) restoreThrottles(tx *storage.Tx) error {
 	defer r.mutex.Unlock()
 	now := r.Now()
 	for _, lane := range r.lanes {
-		until, found, err := throttles.Get(tx, lane.name)
+		kept, found, err := throttles.Get(tx, lane.name)
 		if err != nil && !storage.IsUnreadable(err) {
 			return err
 		}
-		if wait := until.Sub(now.Wall); found && wait > time.Duration(0) {
+		if wait := min(kept.Until.Sub(now.Wall), kept.Length); found && wait > time.Duration(0) {
 			lane.throttle(wait, now)
 		}
 	}
@@ -99,10 +99,19 @@ func (r *Reconciler) sweep(chosen func(*queue.Intent) bool, accounts map[string]
 			err = r.changeAll(changing, accounts, func(*queue.Intent, queue.Moment) {})
 		}
 		if err != nil {
+			r.replanSoon()
 			return err
 		}
 	}
 	return nil
+}
+
+// replanSoon keeps a failed sweep from leaving plans that were made for other terms or another clock.
+func (r *Reconciler) replanSoon() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.replanAt = r.Now().Uptime + restAfterFailure
+	r.nudge()
 }
 
 func (r *Reconciler) wouldChange(intent *queue.Intent, accounts map[string]string) bool {

@@ -18,7 +18,13 @@ const (
 )
 
 // throttles keeps each destination's Retry-After across a restart.
-const throttles storage.Shelf[time.Time] = "throttles"
+const throttles storage.Shelf[throttle] = "retry-after"
+
+// throttle keeps the length too, so that a clock set back cannot stretch the wait.
+type throttle struct {
+	Until  time.Time     `json:"until"`
+	Length time.Duration `json:"length"`
+}
 
 // work is one job on one intent. No other job runs on it meanwhile, though a person may act.
 type work struct {
@@ -133,22 +139,23 @@ func (w *work) needsAnchor() bool {
 
 // readClock leaves it to the connection that follows to find that the publisher is down.
 func (w *work) readClock(ctx context.Context, current setting) {
+	askedAt := w.Now().Uptime
 	signal := current.Remote.ReadClock(ctx)
 	w.observe(current, func(lane *lane, now queue.Moment) {
 		if signal.Unreachable == "" {
 			lane.heardAt = now
 		}
-		lane.observe(publisher.Signal{Date: signal.Date}, now)
+		lane.observe(publisher.Signal{Date: signal.Date}, askedAt, now)
 	})
 }
 
 func (w *work) check(ctx context.Context, current setting, request queue.Request, notBefore time.Time) (publisher.Signal, error) {
-	asked := w.latest
+	asked, askedAt := w.latest, w.Now().Uptime
 	finding, signal := current.Remote.Check(ctx, asked, request, notBefore)
 	if ctx.Err() != nil {
 		return signal, ctx.Err()
 	}
-	w.observe(current, func(lane *lane, now queue.Moment) { lane.observe(signal, now) })
+	w.observe(current, func(lane *lane, now queue.Moment) { lane.observe(signal, askedAt, now) })
 	return signal, w.commit(func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
 		intent, err := tx.Intent(w.id)
 		// Finding nothing says nothing about an attempt that ended after the search began.
@@ -197,10 +204,12 @@ func (w *work) attempt(ctx context.Context, current setting, request queue.Reque
 	terms := w.Terms(w.destination)
 	terms.Account = account
 	reply := publisher.Reply{Outcome: queue.Outcome{Meaning: queue.NotExecuted, Detail: "the lease ended before it could be sent"}}
-	if sending.StillSafe(terms, w.Now()) {
+	if asked := w.Now(); sending.StillSafe(terms, asked) {
 		// Hanging up on a write only makes doubt, so stopping the service does not.
 		reply = connection.Send(context.WithoutCancel(ctx), sending, request)
-		w.observe(current, func(lane *lane, now queue.Moment) { lane.observeAttempt(reply, sending.Doubted, account, now) })
+		w.observe(current, func(lane *lane, now queue.Moment) {
+			lane.observeAttempt(reply, sending.Doubted, account, asked.Uptime, now)
+		})
 	}
 	w.unrecorded = &delivery{attempt: sending.Attempts(), reply: reply}
 	return w.recordOutcome()
@@ -241,7 +250,7 @@ func (w *work) unreached(ctx context.Context, current setting, cause error) erro
 		if _, ok := errors.AsType[*publisher.CredentialsError](cause); ok {
 			lane.pauseForCredentials(cause.Error(), "", now)
 		} else {
-			lane.observe(publisher.Signal{Unreachable: cause.Error()}, now)
+			lane.observe(publisher.Signal{Unreachable: cause.Error()}, now.Uptime, now)
 		}
 	})
 	return w.change(func(intent *queue.Intent, _ queue.Terms, now queue.Moment) { intent.Unreached(cause.Error(), now) })
@@ -264,7 +273,8 @@ func (w *work) recordOutcome() error {
 			err = tx.SaveAnswer(w.id, answer)
 		}
 		if err == nil && reply.Signal.Throttled && reply.Signal.RetryAfter > 0 {
-			err = throttles.Put(tx, w.destination, now.Wall.Add(min(reply.Signal.RetryAfter, retryAfterMax)))
+			length := min(reply.Signal.RetryAfter, retryAfterMax)
+			err = throttles.Put(tx, w.destination, throttle{Until: now.Wall.Add(length), Length: length})
 		}
 		return intent, err
 	})

@@ -32,9 +32,12 @@ func (s *Service) Attempt(ctx context.Context, id queue.ID, body []byte) (Leave,
 		}
 	}
 	var account string
-	if intent.Origin == queue.Begun && (intent.State == queue.Queued || intent.State == queue.Unknown) {
-		account = s.reconciler.Witness(ctx, name, intent.Doubted)
+	if intent.Origin == queue.Begun {
+		// Whatever its state was a moment ago, any attempt but the first may be a repeat.
+		s.refresh(name)
+		account = s.reconciler.Witness(ctx, name, intent.Attempts() > 0)
 	}
+	s.refresh(name)
 	var refusal error
 	intent, err = s.reconciler.Change(name, id, func(intent *queue.Intent, terms queue.Terms, now queue.Moment) error {
 		// What the clocks and the secret show is kept even if the leave is refused.
