@@ -7,7 +7,7 @@ import (
 	"github.com/indoubt/indoubt/queue"
 )
 
-// keyName is as much of an intent as its entry in the keys index is made from.
+// keyName is as much of an intent with a key as its entry in the keys index is made from.
 type keyName struct {
 	Destination string `json:"destination"`
 	Key         string `json:"key"`
@@ -22,10 +22,10 @@ func keyEntry(destination, key string, id queue.ID) []byte {
 // so this costs the same in a store of any size.
 func (t *Tx) proveNew(changes []Change) error {
 	for _, change := range changes {
-		if change.Before != nil || change.After.Key == "" {
+		if change.Before != nil {
 			continue
 		}
-		own, cursor := keyEntry(change.After.Destination, change.After.Key, change.After.ID), t.bolt.Bucket(keysBucket).Cursor()
+		own, cursor := keyEntry(change.After.Destination, change.After.LookupKey(), change.After.ID), t.bolt.Bucket(keysBucket).Cursor()
 		found, _ := cursor.Seek(own)
 		before, _ := cursor.Prev()
 		cursor.Seek(own)
@@ -52,7 +52,11 @@ func (t *Tx) vouchesFor(key []byte) bool {
 			// Damage in the record is no damage in the index, and must not keep its neighbours out.
 			return sealed != nil
 		}
-		intent = &queue.Intent{Destination: name.Destination, Key: name.Key}
+		if intent = (&queue.Intent{Destination: name.Destination, Key: name.Key}); name.Key == "" {
+			if intent, err = t.Intent(id); err != nil {
+				return false
+			}
+		}
 	}
-	return bytes.Equal(keyEntry(intent.Destination, intent.Key, id), key)
+	return bytes.Equal(keyEntry(intent.Destination, intent.LookupKey(), id), key)
 }

@@ -54,7 +54,7 @@ func (s *salvage) carveIntent(key, sealed []byte) error {
 	}
 	loose := intentIn(key, sealed)
 	// A commit that failed may have left another intent under this id.
-	if entry := s.keyEntries[id]; loose == nil || s.whole && entry != nil && !bytes.Equal(entry, keyEntry(loose.Destination, loose.Key, id)) {
+	if entry := s.keyEntries[id]; loose == nil || s.whole && entry != nil && !bytes.Equal(entry, keyEntry(loose.Destination, loose.LookupKey(), id)) {
 		return nil
 	}
 	if held := s.intent(id); held != nil && held.Version >= loose.Version || s.whole && !s.known[id] {
@@ -143,6 +143,9 @@ func (s *salvage) stub(id queue.ID, now queue.Moment) *queue.Intent {
 	intent := &queue.Intent{ID: id, Origin: queue.Submitted, Owner: "operator", CreatedAt: now.Wall, Bodiless: true, State: queue.Unknown}
 	if intent.Destination, intent.Key = s.nameIn(s.keyEntries[id]); intent.Key == "" {
 		s.recovery.Keyless++
+	} else if intent.Key[0] == 0 {
+		// That is the made-up name of an imported row that had no key.
+		intent.Key, intent.Origin = "", queue.Imported
 	}
 	if request, err := s.tx.Request(id); err == nil {
 		intent.Method, intent.Path, intent.BodySize = request.Method, request.Path, len(request.Body)

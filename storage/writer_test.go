@@ -236,3 +236,17 @@ func TestOneProcessAtATime(t *testing.T) {
 		t.Errorf("a closed store gave %v and %v", read, written)
 	}
 }
+
+func TestAnImportWithoutAKeyIsASoundNeighbour(t *testing.T) {
+	h := newHome(t)
+	for n := range 3 {
+		h.must(h.Update(func(tx *Tx) error {
+			_, _, err := queue.Register(tx, queue.Submission{
+				Destination: "shop", Origin: queue.Imported, Method: "POST", Path: fmt.Sprint("/orders/", n), Import: &queue.Import{SentAt: noon.Wall},
+			}, shopTerms, noon)
+			return err
+		}))
+	}
+	h.expect(h.register("order"), queue.Queued)
+	h.expectSound()
+}
