@@ -141,9 +141,11 @@ func ValidName(name string) error {
 var credentialWords = []string{"authorization", "cookie", "apikey", "accesskey", "secret", "password", "authtoken", "accesstoken",
 	"apitoken", "securitytoken", "sessiontoken", "privatetoken", "refreshtoken", "csrftoken", "xsrftoken", "subscriptionkey", "authkey"}
 
+var separators = strings.NewReplacer("-", "", "_", "")
+
 // IsCredential reports whether a header of this name usually holds a secret.
 func IsCredential(headerName string) bool {
-	name := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(strings.TrimSpace(headerName)))
+	name := separators.Replace(strings.ToLower(strings.TrimSpace(headerName)))
 	return slices.Contains([]string{"token", "xtoken", "auth", "xauth", "authentication", "xvaulttoken"}, name) ||
 		slices.ContainsFunc(credentialWords, func(word string) bool { return strings.HasSuffix(name, word) })
 }

@@ -100,7 +100,8 @@ func contractEndedLease(b *bench, word string) {
 	b.until("the second write is lost", func() bool { return len(b.proxy.Writes()) >= 2 })
 	ends := b.detail(lostID).LeaseEndsAt
 	b.kill()
-	b.until("the lease has ended", func() bool { return time.Now().After(ends.Add(time.Second)) })
+	killed := time.Now()
+	b.until("the lease has ended", func() bool { return min(time.Since(ends.Time), time.Since(killed)) > time.Second })
 	sent := len(b.proxy.Writes())
 	b.proxy.FailWhen(nil)
 

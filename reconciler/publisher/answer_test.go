@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"html"
 	"net/http"
 	"net/url"
 	"strings"
@@ -111,7 +112,7 @@ func TestTheWaitThatAPublisherAsksFor(t *testing.T) {
 
 func TestAnEchoedSecretIsRemovedFromEverything(t *testing.T) {
 	asJSON, _ := json.Marshal(testSecret)
-	echoes := []string{testSecret, url.QueryEscape(testSecret), strings.Trim(string(asJSON), `"`), strings.ReplaceAll(testSecret, "/", `\/`)}
+	echoes := []string{testSecret, html.EscapeString(testSecret), strings.ToLower(url.QueryEscape(testSecret)), url.QueryEscape(testSecret), strings.Trim(string(asJSON), `"`), strings.ReplaceAll(testSecret, "/", `\/`)}
 	for _, before := range []string{"", "a", "ab", "Bearer ", "me:"} {
 		echoes = append(echoes, base64.StdEncoding.EncodeToString([]byte(before+testSecret)))
 	}

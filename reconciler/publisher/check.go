@@ -35,7 +35,7 @@ func (p *Publisher) Check(ctx context.Context, intent *queue.Intent, request que
 	if p.isRelay() {
 		return p.checkRelay(ctx, who, intent, request)
 	}
-	if check.Author != nil && who.author == "" {
+	if who.author == "" && (check.Author != nil || check.Path.Uses("author")) {
 		return queue.Finding{Trouble: "the publisher did not say whose the secret is, so our records cannot be told from others; set auth.author"}, Signal{}
 	}
 	write.values.Names["key"], write.values.Names["author"] = intent.KeyOnWire(), who.author

@@ -26,7 +26,7 @@ type Frozen struct {
 	Harmless bool
 }
 
-// Freeze makes the bytes of a normalized request final. It needs no network, and reads the secret only to sign an event.
+// Freeze makes the bytes of a normalised request final. It needs no network, and reads the secret only to sign an event.
 func (p *Publisher) Freeze(ctx context.Context, given queue.Request, key string) (Frozen, error) {
 	carriage := p.writeOf(given).route.Key
 	if err := checkKey(key, carriage); err != nil {

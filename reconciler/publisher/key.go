@@ -97,7 +97,7 @@ func checkKey(key string, carriage destination.Key) error {
 
 // quoteKey writes a structured-field string.
 func quoteKey(key string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(key) + `"`
+	return `"` + strings.ReplaceAll(strings.ReplaceAll(key, `\`, `\\`), `"`, `\"`) + `"`
 }
 
 func wireForm(key string, carriage destination.Key) string {

@@ -27,6 +27,8 @@ const (
 func invalid(format string, args ...any) error { return queue.Refuse(queue.Invalid, format, args...) }
 
 // Normalize fills in a request's defaults, and refuses one that could not be sent or must not be stored.
+//
+//nolint:misspell // The method's name is spelled as Go's own are.
 func (p *Publisher) Normalize(given queue.Request) (queue.Request, error) {
 	request := given
 	var err error
@@ -60,6 +62,7 @@ func (p *Publisher) Normalize(given queue.Request) (queue.Request, error) {
 var (
 	otherOrigin     = regexp.MustCompile(`^(//|@|:|(?i:https?|wss?):|[A-Za-z][A-Za-z0-9+.-]*:/|[^/?]*@[^/?]*\.)`)
 	queryCredential = regexp.MustCompile(`(?i)(?:^|&)(access_token|api[-_]?key|client_secret|private_token|password)=`)
+	dotDecoder      = strings.NewReplacer("%25", "%", "%2e", ".", "%2f", "/", "%5c", "/", "%3b", ";")
 )
 
 // cleanPath gives a path that stays under the destination's URL, however a server decodes it.
@@ -92,9 +95,8 @@ func (p *Publisher) cleanPath(given string) (string, error) {
 
 // climbs also looks through repeated encoding, backslashes and ;parameters, as some servers do.
 func climbs(path string) bool {
-	decoder := strings.NewReplacer("%25", "%", "%2e", ".", "%2f", "/", "%5c", "/", "%3b", ";")
-	for path = strings.ToLower(path); decoder.Replace(path) != path; {
-		path = decoder.Replace(path)
+	for earlier := ""; path != earlier && strings.Contains(path, "%"); {
+		earlier, path = path, dotDecoder.Replace(strings.ToLower(path))
 	}
 	for segment := range strings.SplitSeq(path, "/") {
 		if name, _, _ := strings.Cut(segment, ";"); name == "." || name == ".." {

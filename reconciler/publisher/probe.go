@@ -106,6 +106,9 @@ func (p *Publisher) prepareProbe(ctx context.Context, order ProbeOrder) (probe *
 	if err != nil {
 		return nil, nil, err
 	}
+	if p.destination.Terms.Window > 0 && (frozen.Unleased || frozen.Harmless) {
+		return nil, nil, invalid("the destination's window does not cover this write, so it would show nothing about the key; probe with one that it covers")
+	}
 	now := time.Now()
 	probe = &prober{
 		ProbeResult: ProbeResult{At: now, Verdict: Undecided}, publisher: p, request: frozen.Request,

@@ -28,6 +28,10 @@ func TestAProbeSaysOnlyWhatItSaw(t *testing.T) {
 	if _, err := publisherAt(t, unreachable, "").Probe(t.Context(), ProbeOrder{}); !isInvalid(err) {
 		t.Errorf("without a path: %v", err)
 	}
+	// Any server gives the same post back for this, and that would vouch for one that ignores keys.
+	if _, err := publisherAt(t, unreachable, "profile = 'mastodon'").Probe(t.Context(), ProbeOrder{Path: "/api/v1/statuses/1/favourite"}); !isInvalid(err) {
+		t.Errorf("with a write that has no lease: %v", err)
+	}
 }
 
 func TestAProbeListsWhatItLeft(t *testing.T) {

@@ -5,7 +5,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"html"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -50,7 +52,9 @@ func (r *redactor) learn(secrets ...string) {
 	r.replacer = strings.NewReplacer(pairs...)
 }
 
-// formsOf gives a secret as JSON, URLs and base 64 would spell it.
+var escapes = regexp.MustCompile(`%[0-9A-F]{2}`)
+
+// formsOf gives a secret as JSON, HTML, URLs and base 64 would spell it.
 func formsOf(secret string) []string {
 	const fragmentMin = 8
 	spellings := []string{secret, hex.EncodeToString([]byte(secret))}
@@ -69,7 +73,8 @@ func formsOf(secret string) []string {
 		strict, _ := json.Marshal(text)
 		plain := selector.Quote(text)
 		inJSON := plain[1 : len(plain)-1]
-		forms = append(forms, text, url.QueryEscape(text), url.PathEscape(text), selector.Escape(text),
+		forms = append(forms, text, url.QueryEscape(text), url.PathEscape(text), selector.Escape(text), html.EscapeString(text),
+			escapes.ReplaceAllStringFunc(url.QueryEscape(text), strings.ToLower),
 			inJSON, string(strict[1:len(strict)-1]), strings.ReplaceAll(inJSON, "/", `\/`))
 	}
 	slices.Sort(forms)
