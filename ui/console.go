@@ -9,11 +9,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
 
 	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/composer"
 	"github.com/indoubt/indoubt/ui/display"
 	_ "github.com/indoubt/indoubt/ui/locale" // Keeps Fyne's start-up quiet under C.UTF-8.
 	"github.com/indoubt/indoubt/ui/look"
@@ -64,6 +66,9 @@ type console struct {
 	list    *listPane
 	detail  *detailPane
 	footer  *statusBar
+	posts   *composer.Pane
+	// composing means that posts is in sight, and not the list.
+	composing bool
 }
 
 // Run shows the window until it is closed or ctx ends, and reports whether the person wants the service to go on without it.
@@ -83,6 +88,7 @@ func Run(ctx context.Context, app fyne.App, options Options) (goOnInBackground b
 	c.window.ShowAndRun()
 	cancel()
 	<-linked
+	c.posts.Flush()
 	c.saveSettings()
 	return c.goOnInBackground
 }
@@ -94,7 +100,7 @@ func newConsole(ctx context.Context, app fyne.App, options Options, post func(fu
 	c.stage = look.NewStage(c.window, c.onKey)
 	c.stage.OnDialog = c.retitle
 	c.banners, c.sidebar, c.footer = newBanners(c), newSidebar(c), newStatusBar(c)
-	c.list, c.detail = newListPane(c), newDetailPane(c)
+	c.list, c.detail, c.posts = newListPane(c), newDetailPane(c), newComposer(c)
 
 	c.panes = look.NewSplit(c.list.box, c.detail.box, 340, 360, &c.settings.ListShare)
 	c.frame = look.Column(0, c.banners.box, look.Grow(), look.Divider(), c.footer.box)
@@ -116,7 +122,9 @@ func (c *console) firstRun() bool {
 
 func (c *console) arrange() {
 	var main fyne.CanvasObject = c.panes
-	if c.firstRun() {
+	if c.composing {
+		main = c.posts.Box
+	} else if c.firstRun() {
 		main = c.welcome()
 	}
 	c.frame.Set(c.banners.box, look.NewSplit(c.sidebar.box, main, 170, 700, &c.settings.SidebarWidth), look.Divider(), c.footer.box)
@@ -153,6 +161,9 @@ func (c *console) retitle() {
 		title = "indoubt"
 	case c.ops == nil:
 		title = "Not connected — indoubt"
+	case c.composing:
+		const subjectCharsMax = 100
+		title = strings.TrimPrefix(shorten(c.posts.Subject(), subjectCharsMax)+" — Posts — indoubt", " — ")
 	case c.firstRun():
 		title = "Welcome — indoubt"
 	case subject != "":

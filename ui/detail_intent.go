@@ -216,19 +216,24 @@ func webLink(link string) (*url.URL, bool) {
 	return parsed, err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Hostname() != ""
 }
 
+func (c *console) openLink(link string) {
+	page, safe := webLink(link)
+	if !safe {
+		return
+	}
+	go func() {
+		if err := c.app.OpenURL(page); err != nil {
+			c.post(func() { c.copy("the link, since no browser would open it", link) })
+		}
+	}()
+}
+
 // link offers a record's page, and names the host that it leads to.
 func (c *console) link(link string) fyne.CanvasObject {
 	page, safe := webLink(link)
 	if !safe {
 		return look.Row(0)
 	}
-	open := func() {
-		go func() {
-			if err := c.app.OpenURL(page); err != nil {
-				c.post(func() { c.copy("the link, since no browser would open it", link) })
-			}
-		}()
-	}
 	const hostCharsMax = 28
-	return look.NewTile(open, look.Line(shorten(page.Hostname(), hostCharsMax), look.Small.In(look.Accent)), look.NewIcon(look.Outward, look.Accent).Sized(13)).Inset(4, 1)
+	return look.NewTile(func() { c.openLink(link) }, look.Line(shorten(page.Hostname(), hostCharsMax), look.Small.In(look.Accent)), look.NewIcon(look.Outward, look.Accent).Sized(13)).Inset(4, 1)
 }

@@ -201,15 +201,19 @@ func TestAPastedCurlCommandIsPreviewedWithoutItsCredential(t *testing.T) {
 	w.wantTally(blind, 0, 0)
 }
 
-func TestANewRequestIsSentOnceHoweverOftenSendIsPressed(t *testing.T) {
+func TestWhileTheComposerShowsNoKeyReachesTheList(t *testing.T) {
 	w := newWorld(t, blind)
+	w.send(blind, text("in doubt"), sandbox.LoseAnswer)
 	d := openDesk(t, w)
-	d.newRequest()
-	d.write("/send")
-	d.fill("Body", text("by hand"))
-	d.press("Return", "Return", "Return")
-	d.awaitText("the publisher accepted it")
-	w.wantTally(blind, 1, 1)
+	d.press("6", "m", "a", "r")
+	if d.stage.Top() != nil || !strings.HasSuffix(d.title, "Posts — indoubt") {
+		t.Fatalf("the window is at %q", d.title)
+	}
+	d.press("1")
+	d.awaitText("no answer came")
+	if got := w.show(1); got.Owner != "finance" {
+		t.Errorf("the write went to %s", got.Owner)
+	}
 }
 
 func TestDamagedSettingsGiveAUsableWindow(t *testing.T) {

@@ -41,8 +41,15 @@ func (s source) open() (io.ReadCloser, int64, error) {
 }
 
 func (c *console) dropped(_ fyne.Position, files []fyne.URI) {
-	if len(files) > 0 && c.stage.Top() == nil {
-		c.importFile(files[0].Path())
+	var paths []string
+	for _, file := range files {
+		paths = append(paths, file.Path())
+	}
+	switch {
+	case len(paths) == 0 || c.stage.Top() != nil:
+	case c.composing && c.posts.Drop(paths):
+	default:
+		c.importFile(paths[0])
 	}
 }
 

@@ -17,6 +17,8 @@ type command struct {
 	keys    []string
 	label   string
 	repeats bool
+	// anywhere means that it is not about the list, and works while the composer hides that.
+	anywhere bool
 	// run is told which of the keys was pressed.
 	run func(which int)
 }
@@ -30,17 +32,23 @@ func once(label string, run func(), keys ...string) command {
 	return command{keys: keys, label: label, run: func(int) { run() }}
 }
 
+func always(label string, run func(), keys ...string) command {
+	command := once(label, run, keys...)
+	command.anywhere = true
+	return command
+}
+
 func (c *console) sections() []section {
 	return []section{{"Move", c.moveCommands()}, {"Find and select", c.findCommands()}, {"Decide", c.decideCommands()}, {"More", []command{
-		once("Bulk actions and their results", c.showBulks, "b"),
+		always("Bulk actions and their results", c.showBulks, "b"),
 		once("Copy the key", c.detail.copyKey, "y", "Ctrl+C"),
-		once("New write", c.newWrite, "Ctrl+N"),
-		once("Import", func() { c.importFile("") }, "Ctrl+I"),
+		always("New write", c.newWrite, "Ctrl+N"),
+		always("Import", func() { c.importFile("") }, "Ctrl+I"),
 		once("Export this list", c.export, "Ctrl+E"),
-		once("Add a destination", func() { c.editDestination(nil) }, "+"),
-		once("Menu", c.sidebar.showMenu, "F10"),
-		once("These keys", c.showKeys, "?", "F1"),
-		once("Close the window", c.quit, "Ctrl+Q"),
+		always("Add a destination", func() { c.editDestination(nil) }, "+"),
+		always("Menu", c.sidebar.showMenu, "F10"),
+		always("These keys", c.showKeys, "?", "F1"),
+		always("Close the window", c.quit, "Ctrl+Q"),
 	}}}
 }
 
@@ -61,8 +69,9 @@ func (c *console) moveCommands() []command {
 				p.moved()
 			}
 		}},
-		{keys: []string{"1", "2", "3", "4", "5"}, label: "Views", run: func(which int) { p.showView(piles[which].view) }},
-		once("Next destination", c.nextDestination, "d"),
+		{keys: []string{"1", "2", "3", "4", "5"}, label: "Views", anywhere: true, run: func(which int) { p.showView(piles[which].view) }},
+		always("Posts", func() { c.compose(true) }, "6"),
+		always("Next destination", c.nextDestination, "d"),
 		once("Evidence, request, history", c.detail.nextTab, "t"),
 		{keys: []string{".", ","}, label: "Scroll the detail down, up", repeats: true, run: func(which int) { c.detail.scroll.Page(1 - which*2) }},
 	}
@@ -114,9 +123,12 @@ func (c *console) findCommands() []command {
 }
 
 func (c *console) onKey(key look.Key) {
+	if c.composing && c.posts.Key(key) {
+		return
+	}
 	for _, section := range c.sections() {
 		for _, command := range section.commands {
-			if which := slices.Index(command.keys, key.Name); which >= 0 && (command.repeats || !key.Repeat) {
+			if which := slices.Index(command.keys, key.Name); which >= 0 && (command.repeats || !key.Repeat) && (command.anywhere || !c.composing) {
 				look.Focus(nil)
 				c.list.pointedAt = time.Time{}
 				command.run(which)
@@ -141,12 +153,17 @@ func (c *console) nextDestination() {
 	c.list.showDestination(name)
 }
 
+// composerKeys is only for the list of keys: the composer takes them itself.
+var composerKeys = section{"In Posts", []command{
+	once("Post", nil, "Ctrl+Return"), once("Add to the thread", nil, "Ctrl+T"), once("Add a picture", nil, "Ctrl+P"), once("Take back and edit", nil, "e"),
+}}
+
 var keycaps = strings.NewReplacer("Down", "↓", "Up", "↑", "Left", "←", "Right", "→", "Next", "PgDn", "Prior", "PgUp", "Return", "Enter", "Escape", "Esc", " ", "Space")
 
 func (c *console) showKeys() {
 	columns := []*look.Box{look.Column(3).Growing(), look.Column(3).Growing(), look.Column(3).Growing()}
-	for n, section := range c.sections() {
-		column := columns[max(0, n-1)].Add(look.Row(0, look.Heading(section.title)).Tall(28))
+	for n, section := range append(c.sections(), composerKeys) {
+		column := columns[min(max(0, n-1), 2)].Add(look.Row(0, look.Heading(section.title)).Tall(28))
 		for _, command := range section.commands {
 			line := look.Row(4, look.Grow(look.Line(command.label, look.Body)))
 			for _, key := range command.keys {
@@ -159,7 +176,7 @@ func (c *console) showKeys() {
 		}
 	}
 	dialog := look.NewDialog("Keys", 940)
-	columns[2].Add(look.Column(0).Tall(8), look.Paragraph("A decision acts on the selection, or else on the write or the group under the cursor. "+
+	columns[1].Add(look.Column(0).Tall(8), look.Paragraph("A decision acts on the selection, or else on the write or the group under the cursor. "+
 		"In a dialog, Enter presses the last button and Escape backs out.", look.Small))
 	dialog.SetBody(look.Row(28, columns[0], columns[1], columns[2]).AtTop())
 	dialog.SetButtons(dialog.Dismiss("Close"))

@@ -122,6 +122,7 @@ func (c *console) take(latest news) {
 	c.banners.show(latest.banner, "")
 	c.list.take(latest.Change)
 	c.detail.take(latest.Change)
+	c.posts.Take()
 	for _, bulk := range latest.Bulks {
 		c.footer.takeBulk(bulk)
 	}

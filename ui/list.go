@@ -100,6 +100,7 @@ func (p *listPane) setFilter(filter service.Filter) {
 	}
 	p.onDestination = p.onDestination && filter.Destination != ""
 	p.reload()
+	p.c.compose(false)
 	p.c.redraw()
 }
 

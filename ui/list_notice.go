@@ -80,6 +80,9 @@ func (p *listPane) narrowing() (words []string) {
 			words = append(words, prefix+value)
 		}
 	}
+	for _, id := range p.filter.IDs {
+		add("intent ", id.String())
+	}
 	add("to ", p.filter.Destination)
 	for _, state := range p.filter.States {
 		add("", string(state))

@@ -21,14 +21,14 @@ type sidebar struct {
 	more  *look.Button
 }
 
-// place is one line of the sidebar: a view, a destination, or the heading between them.
+// place is one line of the sidebar: a view, the posts, a destination, or the heading between them.
 type place struct {
 	mark
-	view         service.View
-	destination  string
-	note, count  string
-	current, due bool
-	heading      bool
+	view           service.View
+	destination    string
+	note, count    string
+	current, due   bool
+	heading, posts bool
 }
 
 func newSidebar(c *console) *sidebar {
@@ -38,6 +38,8 @@ func newSidebar(c *console) *sidebar {
 		switch item := s.items[n]; {
 		case item.heading:
 			c.editDestination(nil)
+		case item.posts:
+			c.compose(true)
 		case item.destination != "":
 			c.list.showDestination(item.destination)
 		default:
@@ -73,21 +75,22 @@ func badge(count int) string {
 }
 
 func (s *sidebar) redraw() {
-	filter := s.c.list.filter
+	filter, listing := s.c.list.filter, !s.c.composing
 	s.items = s.items[:0]
 	for _, pile := range piles {
 		count := s.c.count(pile.view)
 		s.items = append(s.items, place{
-			mark: pile.mark, view: pile.view, count: badge(count), current: filter.View == pile.view, due: pile.view == service.NeedsYou && count > 0,
+			mark: pile.mark, view: pile.view, count: badge(count), current: listing && filter.View == pile.view, due: pile.view == service.NeedsYou && count > 0,
 		})
 	}
-	s.items = append(s.items, place{heading: true})
+	posts, due := s.c.posts.Badge()
+	s.items = append(s.items, place{mark: mark{"Posts", look.Sheet, look.Muted}, posts: true, count: badge(posts), current: !listing, due: due}, place{heading: true})
 	for _, destination := range s.c.status.Destinations {
 		item := place{mark: healthMarks[destination.Health], destination: destination.Name, count: badge(destination.Unsettled)}
 		if destination.Health != service.Healthy {
 			item.note = item.label
 		}
-		item.label, item.current = destination.Name, filter.Destination == destination.Name
+		item.label, item.current = destination.Name, listing && filter.Destination == destination.Name
 		s.items = append(s.items, item)
 	}
 	s.rows.Reset(len(s.items), func(n int) float32 {

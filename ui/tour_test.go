@@ -53,7 +53,7 @@ func TestTourOfAFirstRun(t *testing.T) {
 	window := openTour(t, w.home)
 	tour(window, []stop{
 		{"first-welcome", "", "^Welcome"},
-		{"first-needs-destination", "ctrl+n", "^Add a destination first"},
+		{"first-needs-destination", "ctrl+i", "^Add a destination first"},
 		{"first-destination", "Return", "^Add a destination —"},
 		{"first-destination-saved", "+orders Tab Tab +" + publisher.URL() + " Return", "^Edit orders"},
 		{"empty-needs-you", "Escape", `^Needs you \(0\)`},
@@ -62,6 +62,8 @@ func TestTourOfAFirstRun(t *testing.T) {
 		{"empty-settled", "4", `^Settled \(0\)`},
 		{"empty-all", "5", `^All writes \(0\)`},
 		{"empty-bulks", "b", "^Bulk actions —"},
+		{"empty-posts", "Escape 6", "^Posts"},
+		{"new-write", "ctrl+n", ". — Posts"},
 	})
 }
 

@@ -3,14 +3,8 @@
 package ui
 
 import (
-	"context"
-	"crypto/rand"
-	"fmt"
-	"strings"
-
 	"fyne.io/fyne/v2"
 
-	"github.com/indoubt/indoubt/reconciler/service"
 	"github.com/indoubt/indoubt/ui/look"
 )
 
@@ -56,42 +50,4 @@ func (c *console) needDestination(why string) bool {
 	dialog.SetButtons(dialog.Dismiss("Back"), look.NewButton("Add a destination…", look.Primary, func() { dialog.Close(); c.editDestination(nil) }))
 	dialog.Open(nil)
 	return true
-}
-
-func (c *console) newWrite() {
-	if !c.needDestination("A write goes to a destination: a publisher, an account there, and what it promises.") {
-		c.newRequest()
-	}
-}
-
-// newRequest sends one request as it is typed. Its key is struck when the dialog opens, so pressing Send twice makes one write.
-func (c *console) newRequest() {
-	dialog, options := look.NewDialog("New request", 620), c.destinationOptions("")
-	destination := look.NewSelect(options, options[0].Value, nil)
-	destination.Choose(c.list.filter.Destination)
-	if destination.Value == "" {
-		destination.Choose(options[0].Value)
-	}
-	const keyChars = 12
-	path, key := look.NewEntry("/orders", ""), look.NewEntry("Names the act, such as refund-1182", "console-"+strings.ToLower(rand.Text()[:keyChars]))
-	method, body := look.NewEntry("The profile's; POST for most", ""), look.NewEditor(`{"order": 1182}`, 7)
-	body.TextStyle.Monospace = true
-	send := func() {
-		write := service.Write{Destination: destination.Value, Key: key.Text, Method: strings.TrimSpace(method.Text), Path: strings.TrimSpace(path.Text), Body: []byte(body.Text)}
-		ask(c, func(ctx context.Context, ops service.Operations) (service.Intent, error) {
-			return ops.Submit(ctx, write)
-		}, func(intent service.Intent, err error) {
-			if err != nil {
-				dialog.Tell(look.Danger, explain(err))
-				return
-			}
-			dialog.Close()
-			c.list.setFilter(service.Filter{})
-			c.footer.tell(look.Good, fmt.Sprintf("Recorded as intent %d", intent.ID))
-		})
-	}
-	dialog.SetBody(append(pairs(look.Field("Destination", destination.Button), look.Field("Key", key), look.Field("Path", path), look.Field("Method", method)),
-		look.Field("Body", body))...)
-	dialog.SetButtons(dialog.Dismiss("Back"), look.NewButton("Send", look.Primary, send))
-	dialog.Open(path)
 }

@@ -3,6 +3,8 @@
 package look
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
@@ -60,20 +62,26 @@ func (s *Scroll) CreateRenderer() fyne.WidgetRenderer {
 			s.view.Resize(size)
 			s.to(s.view.Offset.Y)
 			s.content.Refresh()
+			if stage != nil {
+				stage.noteScroll(s)
+			}
 		}
 	}}
 }
 
-// reveal scrolls the dialog on top to a control that has taken the focus.
+func (s *Stage) noteScroll(scroll *Scroll) {
+	const scrollsMax = 8
+	s.scrolls = append(slices.DeleteFunc(s.scrolls, func(other *Scroll) bool { return other == scroll }), scroll)
+	s.scrolls = s.scrolls[max(0, len(s.scrolls)-scrollsMax):]
+}
+
+// reveal scrolls to a control that has taken the focus.
 func reveal(control fyne.CanvasObject) {
-	top := stage.Top()
-	if top == nil {
-		return
-	}
 	const margin = 28
-	s := top.scroll
-	if y, inside := offsetIn(s.content, control); inside {
-		s.to(max(min(s.view.Offset.Y, y-margin), y+control.Size().Height+margin-s.Size().Height))
+	for _, s := range slices.Clone(stage.scrolls) {
+		if y, inside := offsetIn(s.content, control); inside && control.Size().Height+2*margin < s.Size().Height {
+			s.to(max(min(s.view.Offset.Y, y-margin), y+control.Size().Height+margin-s.Size().Height))
+		}
 	}
 }
 

@@ -24,6 +24,8 @@ type Stage struct {
 	onKey   func(Key)
 	dialogs []*Dialog
 	menu    *menu
+	// scrolls holds those that were drawn last, among which is the one that holds the focused control.
+	scrolls []*Scroll
 	// pressed is the key that has gone down and has not been typed yet. A repeat has no such event before it.
 	pressed   fyne.KeyName
 	isPressed bool
@@ -46,7 +48,7 @@ func NewStage(window fyne.Window, onKey func(Key)) *Stage {
 		keyboard.SetOnKeyDown(s.KeyDown)
 	}
 	shortcuts := []fyne.Shortcut{&fyne.ShortcutSelectAll{}, &fyne.ShortcutUndo{}, &fyne.ShortcutCopy{}}
-	for _, name := range []fyne.KeyName{fyne.KeyN, fyne.KeyF, fyne.KeyQ, fyne.KeyW, fyne.KeyI, fyne.KeyE, fyne.KeyReturn} {
+	for _, name := range []fyne.KeyName{fyne.KeyN, fyne.KeyF, fyne.KeyQ, fyne.KeyI, fyne.KeyE, fyne.KeyT, fyne.KeyP, fyne.KeyReturn} {
 		shortcuts = append(shortcuts, &desktop.CustomShortcut{KeyName: name, Modifier: fyne.KeyModifierShortcutDefault})
 	}
 	for _, shortcut := range shortcuts {

@@ -1,0 +1,43 @@
+//go:build !headless
+
+package ui
+
+import (
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/composer"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+func newComposer(c *console) *composer.Pane {
+	return composer.New(composer.Host{
+		Context: c.ctx, Post: c.post, OpenLink: c.openLink,
+		Operations:     func() service.Operations { return c.ops },
+		Destinations:   func() []service.Destination { return c.status.Destinations },
+		Showing:        func() bool { return c.composing },
+		AddDestination: func() { c.editDestination(nil) },
+		ShowIntent:     func(id queue.ID) { c.list.setFilter(service.Filter{IDs: []queue.ID{id}}) },
+		Changed:        func() { c.sidebar.redraw(); c.retitle() },
+		ChooseFile: func(title, verb string, chosen func(path string)) {
+			var f *chooser
+			f = c.chooseFile(title, verb, "", func(path string) { f.Close(); chosen(path) })
+		},
+	})
+}
+
+// compose puts the composer in the place of the list and the detail, or those back.
+func (c *console) compose(composing bool) {
+	if composing == c.composing {
+		return
+	}
+	look.Focus(nil)
+	c.composing = composing
+	c.arrange()
+	c.posts.Take()
+	c.redraw()
+}
+
+func (c *console) newWrite() {
+	c.compose(true)
+	c.posts.Write()
+}
