@@ -266,3 +266,28 @@ func TestInspectionCreatesNothing(t *testing.T) {
 		t.Errorf("got %v and %v", err, files)
 	}
 }
+
+func TestAVerdictThatMayHaveBeenReopenedSinceIsNotQueuedAgain(t *testing.T) {
+	h := newHome(t)
+	h.populate(4)
+	decide := func(id queue.ID, action queue.Action) {
+		h.must(h.Update(func(tx *Tx) error {
+			_, err := queue.Decide(tx, id, queue.Decision{Action: action, Actor: "test", Note: "why"}, shopTerms, noon)
+			return err
+		}))
+	}
+	decide(2, queue.Confirm)
+	decide(4, queue.Cancel)
+	h.must(h.Backup(h.path + ".backup"))
+	h.close()
+	_, err := Restore(h.path, h.path+".backup", h.options)
+	h.must(err)
+	h.open()
+	for _, id := range []queue.ID{2, 3, 4} {
+		decide(id, queue.Reopen)
+		if h.expect(id, queue.Review); h.intent(id).RepeatRisk(shopTerms, noon) == "" {
+			t.Errorf("a repeat of intent %d counts as safe", id)
+		}
+	}
+	h.expectSound()
+}
