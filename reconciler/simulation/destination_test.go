@@ -1,0 +1,124 @@
+package simulation
+
+import (
+	"fmt"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler"
+)
+
+// clockSlack is the part of the margin that is left to the rounding and the age of clock readings.
+const clockSlack = 5 * time.Second
+
+// destination is a destination's file, its secret, and the two publishers that it may point to.
+type destination struct {
+	name string
+	// fixed holds the terms that no edit changes.
+	fixed queue.Terms
+	pace  reconciler.Destination
+	// window is the longest that the file ever declares.
+	window      time.Duration
+	file, sound file
+	sites       [2]*site
+
+	account                string
+	downUntil, lockedUntil time.Duration
+	writes                 []*write
+}
+
+// file is what an edit can change.
+type file struct {
+	site                       *site
+	carriage                   string
+	window                     time.Duration
+	keyIgnored, broken, paused bool
+}
+
+func (w *world) addDestination() {
+	d := &destination{name: fmt.Sprintf("d%d", len(w.destinations)), account: "first"}
+	d.window = pick(w, 2*time.Minute, 5*time.Minute, 20*time.Minute, time.Hour, 24*time.Hour)
+	timeout := pick(w, 10*time.Second, 30*time.Second)
+	d.fixed = queue.Terms{
+		Owner: pick(w, "", "payments"), Timeout: timeout, Margin: pick(w, 0, d.window/10, d.window/3),
+		ReplayAfter: pick(w, 2*time.Second, timeout, time.Minute), ReplayMax: pick(w, 0, 1, 3, 10, 10),
+		CheckEvery: pick(w, 5*time.Second, time.Minute, 10*time.Minute), CheckFor: pick(w, 30*time.Second, 10*time.Minute, time.Hour),
+		AllowTwins: w.oneIn(5), Unattended: w.oneIn(4),
+	}
+	d.pace = reconciler.Destination{Rate: pick(w, rate.Inf, rate.Inf, 1), Burst: 2, Concurrency: pick(w, 1, 4, 16)}
+
+	keys, check := pick(w, "a window", "a window", "a window", "no window", "ignored keys"), pick(w, "a check by key", "a check by content", "no check")
+	w.reached("destination with " + keys + " and " + check)
+	d.fixed.CanCheck = check != "no check"
+	for n := range d.sites {
+		d.sites[n] = w.newSite(fmt.Sprintf("https://%s-%d.test", d.name, n), d, keys == "a window", check == "a check by key")
+	}
+	d.sound = file{site: d.sites[0], carriage: "in a header", window: d.window, keyIgnored: keys == "ignored keys"}
+	if keys == "no window" {
+		d.sound.window = 0
+	}
+	d.file = d.sound
+	w.destinations = append(w.destinations, d)
+	w.log("%s has %s and %s: window %s, %+v", d.name, keys, check, d.window, d.fixed)
+}
+
+func (w *world) destination(name string) *destination { return w.destinations[name[1]-'0'] }
+
+func (d *destination) margin() time.Duration { return max(d.fixed.Margin, d.fixed.Timeout) }
+
+// leaseLength is the oracle's own reading of a file.
+func (d *destination) leaseLength(f file) time.Duration {
+	if f.keyIgnored {
+		return 0
+	}
+	return max(0, f.window-d.margin())
+}
+
+func (d *destination) configuration(p *process) reconciler.Destination {
+	if d.file.broken {
+		return reconciler.Destination{}
+	}
+	configured := d.pace
+	configured.Terms, configured.Paused = d.fixed, d.file.paused
+	configured.Terms.URL, configured.Terms.Carriage = d.file.site.url, d.file.carriage
+	configured.Terms.Window, configured.Terms.KeyIgnored = d.file.window, d.file.keyIgnored
+	configured.Remote = &remote{w: p.w, p: p, destination: d, file: d.file}
+	return configured
+}
+
+// editFor makes an edit that is undone after a while, which must not bring a lease back.
+func editFor(change func(*world, *destination, *file)) func(*world, *destination) {
+	return func(w *world, d *destination) {
+		edited := d.file
+		change(w, d, &edited)
+		if d.sound.window == 0 {
+			edited.window = 0
+		}
+		w.edit(d, edited)
+		w.after(w.span(time.Second, 20*time.Minute), func() { w.edit(d, d.sound) })
+	}
+}
+
+func (w *world) edit(d *destination, edited file) {
+	d.file = edited
+	w.mayFillDisk()
+	w.log("%s now has %s, key %s, window %s, ignored %t, broken %t, paused %t",
+		d.name, edited.site.url, edited.carriage, edited.window, edited.keyIgnored, edited.broken, edited.paused)
+	w.after(w.span(time.Millisecond, 10*time.Second), func() { w.process.refresh(d) })
+}
+
+// changeSecret switches between two accounts. A secret in a file changes without the service being told.
+func (w *world) changeSecret(d *destination) {
+	d.account = map[string]string{"first": "second", "second": "first"}[d.account]
+	w.log("%s now has the %s account", d.name, d.account)
+	if w.oneIn(3) {
+		w.later(0, func() {
+			if p := w.process; !p.dead {
+				p.loop.Resume(d.name)
+				_ = p.loop.ReconsiderAccount(p.ctx, d.name) // Each attempt tests its own secret, so this may fail.
+			}
+		})
+	}
+}

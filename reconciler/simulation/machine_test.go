@@ -1,0 +1,105 @@
+package simulation
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/storage"
+)
+
+// machine is the computer that indoubt runs on: its clocks, its disk and its one process.
+type machine struct {
+	boots int
+	// uptimeFrom is the true time at which the uptime was zero, and wallAhead the wall clock's error.
+	uptimeFrom, wallAhead time.Duration
+	// upsets counts the times that the wall clock was set or the machine rebooted.
+	upsets int
+	// midway counts the tasks that are somewhere between reading a clock and sending.
+	midway int
+
+	folder        string
+	diskFullUntil time.Duration
+	// backedUp means that a copy waits to be restored, and restoring that the next start does so.
+	backedUp, restoring bool
+	process             *process
+}
+
+func (w *world) moment() queue.Moment {
+	return queue.Moment{Wall: epoch.Add(w.now + w.wallAhead), Boot: strconv.Itoa(w.boots), Uptime: w.now - w.uptimeFrom}
+}
+
+func (w *world) setClock(by time.Duration) {
+	w.log("the wall clock moves by %s", by)
+	w.wallAhead += by
+	w.upsets++
+	w.mayFillDisk()
+}
+
+func (w *world) mayFreeze() bool { return w.clocksTold && w.midway == 0 }
+
+// freeze lets time pass that only a publisher can tell of.
+func (w *world) freeze(d *destination) {
+	lost := w.longWait(d)
+	w.now, w.uptimeFrom, w.wallAhead = w.now+lost, w.uptimeFrom+lost, w.wallAhead-lost
+}
+
+func (w *world) storeFile() string { return filepath.Join(w.folder, "store") }
+
+func (w *world) backupFile() string { return filepath.Join(w.folder, "backup") }
+
+// restart follows every crash.
+func (w *world) restart() {
+	w.process.close()
+	if w.strikes(reboot) {
+		off := pick(w, w.span(time.Second, time.Minute), w.longWait(pick(w, w.destinations...)))
+		w.now += off
+		w.boots, w.upsets, w.uptimeFrom = w.boots+1, w.upsets+1, w.now-w.span(time.Second, time.Minute)
+		w.now += time.Minute
+		if w.strikes(clockStops) {
+			w.setClock(-off)
+		}
+	}
+	if w.restoring {
+		_, err := storage.Restore(w.storeFile(), w.backupFile(), storage.Options{Now: w.moment, NoSync: true})
+		w.must(err)
+	}
+	w.open()
+	if w.restoring {
+		w.rewind()
+		w.backedUp, w.restoring = false, false
+		w.secondThoughts()
+	}
+	w.process.recover()
+}
+
+func (w *world) start() {
+	w.open()
+	w.process.recover()
+}
+
+func (w *world) backUpAndRestore(*destination) {
+	if w.process.dead || w.backedUp {
+		return
+	}
+	w.must(os.RemoveAll(w.backupFile()))
+	w.must(w.process.store.Backup(w.backupFile()))
+	w.backedUp = true
+	for _, each := range w.writes {
+		each.inBackup = !each.forgotten
+	}
+	w.secondThoughts()
+	w.after(w.span(10*time.Second, 20*time.Minute), func() {
+		w.restoring = true
+		w.process.crash()
+	})
+}
+
+// mayFillDisk makes the sweep fail that a change calls for.
+func (w *world) mayFillDisk() {
+	if w.strikes(sweepFails) {
+		w.diskFullUntil = w.now + w.between(10*time.Second, time.Minute)
+	}
+}

@@ -1,0 +1,105 @@
+package simulation
+
+import (
+	"errors"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/storage"
+)
+
+var (
+	anyAction = []queue.Action{
+		queue.Confirm, queue.OrderRetry, queue.Abandon, queue.Cancel, queue.Reopen,
+		queue.Hold, queue.Release, queue.Assign, queue.Note, queue.Acknowledge,
+	}
+	likelyActions = map[queue.State][]queue.Action{
+		queue.Queued:    {queue.Cancel, queue.Hold, queue.Release, queue.Acknowledge},
+		queue.Sending:   anyAction,
+		queue.Unknown:   {queue.OrderRetry, queue.OrderRetry, queue.Hold, queue.Release, queue.Abandon, queue.Confirm},
+		queue.Review:    {queue.OrderRetry, queue.OrderRetry, queue.OrderRetry, queue.OrderRetry, queue.Abandon, queue.Confirm},
+		queue.Confirmed: {queue.Reopen},
+		queue.Abandoned: {queue.Reopen, queue.Note},
+		queue.Rejected:  {queue.Reopen},
+		queue.Cancelled: {queue.Reopen},
+	}
+)
+
+// anyWrite prefers one that something can still be done about.
+func (w *world) anyWrite(d *destination) (chosen *write) {
+	for try := 0; try < 6 && len(d.writes) > 0 && (chosen == nil || proven(chosen.seen)); try++ {
+		chosen = pick(w, d.writes...)
+	}
+	return chosen
+}
+
+// secondThoughts has people go over the verdicts, as they do once a backup is made, and again when a restore has undone their work.
+func (w *world) secondThoughts() {
+	for _, each := range w.writes {
+		if !proven(each.seen) && w.oneIn(2) {
+			w.later(w.span(time.Second, time.Minute), func() { w.operate(each) })
+		}
+	}
+}
+
+// operate is a person who looks at an intent and acts on it, up to three times, without regard for the truth.
+func (w *world) operate(each *write) {
+	for range 1 + w.random.IntN(3) {
+		p := w.reach(each)
+		switch {
+		case p == nil:
+			return
+		case w.oneIn(6):
+			_, _ = p.loop.CheckNow(p.ctx, each.destination.name, each.id) // What matters is what it commits.
+		case each.seen.State.Settled() && !each.bodiless && w.oneIn(12):
+			w.prune(p, each)
+		default:
+			w.decide(each)
+		}
+		w.sleep(w.span(10*time.Millisecond, 5*time.Minute))
+	}
+}
+
+func (w *world) prune(p *process, each *write) {
+	_, each.bodiless, _ = p.change(each, func(intent *queue.Intent, _ queue.Terms, now queue.Moment) error {
+		intent.Prune(now)
+		return nil
+	})
+}
+
+func (w *world) decide(each *write) {
+	saw, turns, restores := each.seen, each.turns, each.restores
+	decision := queue.Decision{Action: pick(w, likelyActions[saw.State]...), Actor: "operator", Note: "as I saw it", Owner: "another"}
+	if w.oneIn(5) {
+		decision.Action = pick(w, anyAction...)
+	}
+	if !w.oneIn(4) {
+		decision.IfVersion = &saw.Version
+	}
+	if decision.Action == queue.Release && w.oneIn(4) {
+		decision.NotAfter = w.moment().Wall.Add(w.span(time.Second, 8*time.Hour))
+	}
+	decision.AcceptDuplicateRisk = decision.Action == queue.OrderRetry && w.oneIn(2)
+	w.sleep(pick(w, 0, w.span(10*time.Millisecond, time.Minute)))
+	p := w.reach(each)
+	if p == nil || each.restores != restores {
+		return
+	}
+	var account string
+	if decision.Action == queue.OrderRetry && !decision.AcceptDuplicateRisk && each.seen.Lease != nil {
+		account = p.loop.Witness(p.ctx, each.destination.name, true)
+	}
+	changed, untouched, at := each.turns != turns, each.seen.Version == saw.Version, w.moment()
+	_, durable, err := p.transact(each.destination, func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
+		terms.Account = account
+		return queue.Decide(tx, each.id, decision, terms, now)
+	})
+	w.log("%s: the operator says %s, accepting risk %t: %v", each, decision.Action, decision.AcceptDuplicateRisk, err)
+	if refused, ok := errors.AsType[*queue.Refusal](err); ok {
+		w.reached("decision refused as " + string(refused.Code))
+		w.require(refused.Code != queue.Stale || !untouched, historyOnlyGrows, each, "a decision on the current version was refused as stale")
+	} else if durable {
+		w.require(!changed || decision.IfVersion == nil, historyOnlyGrows, each, "%s was taken on version %d, though state or evidence had changed", decision.Action, saw.Version)
+		each.noteDecision(decision, at)
+	}
+}

@@ -1,0 +1,164 @@
+package simulation
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/storage"
+)
+
+type step struct{ from, to queue.State }
+
+// steps lists every change of state, with the kinds of event that may make it.
+var steps = map[step][]queue.EventKind{
+	{"", queue.Queued}:                 {queue.EventRegistered},
+	{"", queue.Unknown}:                {queue.EventRegistered},
+	{queue.Queued, queue.Sending}:      {queue.EventAttempt},
+	{queue.Queued, queue.Cancelled}:    {queue.EventKind(queue.Cancel)},
+	{queue.Queued, queue.Review}:       {queue.EventReview},
+	{queue.Sending, queue.Queued}:      {queue.EventOutcome},
+	{queue.Sending, queue.Unknown}:     {queue.EventOutcome},
+	{queue.Sending, queue.Rejected}:    {queue.EventOutcome},
+	{queue.Sending, queue.Confirmed}:   {queue.EventOutcome, queue.EventChecked},
+	{queue.Sending, queue.Review}:      {queue.EventReview},
+	{queue.Unknown, queue.Sending}:     {queue.EventAttempt},
+	{queue.Unknown, queue.Review}:      {queue.EventReview},
+	{queue.Unknown, queue.Confirmed}:   {queue.EventOutcome, queue.EventChecked, queue.EventKind(queue.Confirm)},
+	{queue.Unknown, queue.Abandoned}:   {queue.EventKind(queue.Abandon)},
+	{queue.Review, queue.Unknown}:      {queue.EventKind(queue.OrderRetry)},
+	{queue.Review, queue.Confirmed}:    {queue.EventOutcome, queue.EventChecked, queue.EventKind(queue.Confirm)},
+	{queue.Review, queue.Abandoned}:    {queue.EventKind(queue.Abandon)},
+	{queue.Confirmed, queue.Review}:    {queue.EventKind(queue.Reopen)},
+	{queue.Abandoned, queue.Review}:    {queue.EventKind(queue.Reopen)},
+	{queue.Abandoned, queue.Confirmed}: {queue.EventOutcome, queue.EventChecked},
+	{queue.Rejected, queue.Queued}:     {queue.EventKind(queue.Reopen)},
+	{queue.Cancelled, queue.Queued}:    {queue.EventKind(queue.Reopen)},
+}
+
+// stepsAfterRestore are for a verdict in an older copy, which may have been overturned since.
+var stepsAfterRestore = []step{
+	{queue.Rejected, queue.Review}, {queue.Cancelled, queue.Review}, {queue.Rejected, queue.Confirmed}, {queue.Cancelled, queue.Confirmed},
+}
+
+// audit reads back every intent and its history.
+func (w *world) audit() {
+	if w.process.dead {
+		return
+	}
+	w.must(w.process.store.View(func(tx *storage.Tx) error {
+		for _, each := range w.writes {
+			if each.forgotten {
+				continue
+			}
+			intent, err := tx.Intent(each.id)
+			if err != nil || intent.Version != each.seen.Version || intent.State != each.seen.State {
+				w.fail(nothingIsDropped, each, "the store does not hold version %d: %v", each.seen.Version, err)
+				return nil
+			}
+			history, err := tx.History(each.id)
+			if err != nil {
+				return err
+			}
+			w.judgeHistory(each, history)
+		}
+		return nil
+	}))
+}
+
+func (w *world) judgeHistory(each *write, history []queue.Event) {
+	known := len(each.history)
+	if uint64(len(history)) != each.seen.Version || len(history) < known || known > 0 && !reflect.DeepEqual(history[:known], each.history) {
+		w.fail(historyOnlyGrows, each, "its history has lost or changed an event")
+		return
+	}
+	each.history = history
+	var last queue.Event
+	var found []string
+	for _, event := range history {
+		w.require(event.Version == last.Version+1 && event.Actor != "" && event.Grounds != "" && !event.At.IsZero(),
+			historyOnlyGrows, each, "event %d lacks its number, time, actor or grounds", event.Version)
+		if made := (step{last.State, event.State}); made.from != made.to || event.Kind == queue.EventAttempt {
+			w.require(slices.Contains(steps[made], event.Kind) || each.restores > 0 && slices.Contains(stepsAfterRestore, made),
+				legalSteps, each, "event %d (%s) takes it from %s to %s", event.Version, event.Kind, made.from, made.to)
+		}
+		if event.Kind == queue.EventChecked {
+			news := event.Evidence != last.Evidence
+			for _, shown := range event.Check.Records {
+				news, found = news || !slices.Contains(found, shown.ID), append(found, shown.ID)
+			}
+			w.require(news, historyOnlyGrows, each, "event %d is a check that found nothing new", event.Version)
+		}
+		last = event
+	}
+	w.require(last.State == each.seen.State, historyOnlyGrows, each, "it is %s, and its history ends as %s", each.seen.State, last.State)
+}
+
+// judgeProgress is for a world that has been healed for a while. Without it, an intent that the loop had lost
+// sight of would be found again when it fell overdue, and seem to have come to rest.
+func (w *world) judgeProgress() {
+	wall := w.moment().Wall
+	for _, each := range w.writes {
+		sendable := each.seen.State == queue.Queued && !each.waits() && (each.notAfter.IsZero() || wall.Before(each.notAfter))
+		w.require(!sendable || each.forgotten || w.now-each.seenAt < time.Hour, comesToRest, each, "it has been ready for an hour, and is not sent")
+	}
+}
+
+// waits reports whether only a person or a caller can have it sent.
+func (each *write) waits() bool {
+	return each.held || each.origin == queue.Begun || each.origin == queue.Proxied && !each.adopted && !each.destination.fixed.Unattended
+}
+
+// judgeRest is for a healed world in which nothing more is planned.
+func (w *world) judgeRest() {
+	w.now += time.Hour * 24
+	for _, d := range w.destinations {
+		for _, s := range d.sites {
+			s.catchUp()
+		}
+	}
+	w.audit()
+	for _, each := range w.writes {
+		if !each.forgotten {
+			w.judgeEnd(each)
+			w.judgeLateProof(each)
+		}
+	}
+}
+
+func (w *world) judgeEnd(each *write) {
+	intent := each.seen
+	w.reached("at rest: " + string(intent.State))
+	w.reached("evidence: " + string(intent.Evidence))
+	flags := slices.Concat(intent.Flags, intent.Acknowledged)
+	for _, flag := range flags {
+		w.reached("flag: " + string(flag))
+	}
+	w.require(each.acceptedIn != w.process || proven(intent), proofCounts, each, "it is %s, though the publisher accepted it", intent.State)
+	if intent.State.Settled() {
+		return
+	}
+	w.require(slices.Contains(flags, queue.Overdue), nothingIsDropped, each, "it stays %s, and was never flagged overdue", intent.State)
+	switch waits, late := each.waits(), !each.notAfter.IsZero(); {
+	case intent.State == queue.Review:
+	case intent.State == queue.Queued && late:
+		w.require(waits || each.warnedLate, nothingIsDropped, each, "it will never be sent, and no flag has said so")
+	case intent.State == queue.Queued, intent.State == queue.Unknown && each.harmless:
+		w.require(waits, comesToRest, each, "it stays %s, and waits for nobody", intent.State)
+	default:
+		w.fail(comesToRest, each, "it stays %s", intent.State)
+	}
+}
+
+// judgeLateProof demands that a record which was there to be found, well inside the week of slow checks, was found.
+func (w *world) judgeLateProof(each *write) {
+	intent, d := each.seen, each.destination
+	if intent.State != queue.Review && intent.State != queue.Abandoned || !d.fixed.CanCheck || intent.SentTo != d.file.site.url ||
+		w.healedAt.Sub(intent.LastEnded.Wall) > 5*24*time.Hour || !d.file.site.showsKeys {
+		return
+	}
+	for _, made := range d.file.site.records {
+		w.require(!made.proves(each) || made.slot.account != d.account, proofCounts, each, "it stays %s, though a check would find %s", intent.State, made.id)
+	}
+}

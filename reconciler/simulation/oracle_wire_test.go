@@ -1,0 +1,150 @@
+package simulation
+
+import (
+	"reflect"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/storage"
+)
+
+// judgeAttempt asks of an attempt that has just been committed on whose authority it is made.
+func (w *world) judgeAttempt(each *write, before, after *queue.Intent) {
+	d, kind, now := each.destination, after.LastAttempt.Kind, w.moment()
+	f := d.file
+	if kind == queue.Leave {
+		f = w.process.inForce[d]
+	}
+	w.reached("attempt: " + string(kind) + " of origin " + string(each.origin))
+	w.require(after.Attempts() == each.leave.number+1, oneAttemptOneSend, each, "attempt %d follows attempt %d", after.Attempts(), each.leave.number)
+	each.leave = leave{number: after.Attempts(), site: f.site}
+	w.judgeWanted(each, kind, f)
+	if kind == queue.Retry {
+		w.judgeOrder(each)
+	}
+	switch length := d.leaseLength(f); {
+	case each.unleased:
+	case before.Attempts() == 0 && !before.Doubted:
+		each.lease = lease{start: now, length: length}
+	case before.Doubted:
+		each.lease.length = min(each.lease.length, length)
+	}
+	if before.Doubted {
+		w.judgeRepeat(each, kind, f)
+	}
+	each.checked, each.leave.lease = false, each.lease
+}
+
+func (w *world) judgeWanted(each *write, kind queue.AttemptKind, f file) {
+	wall := w.moment().Wall
+	w.require(!each.held, onlyWhenWanted, each, "it is sent while on hold")
+	w.require(!f.broken && (!f.paused || kind == queue.Leave), onlyWhenWanted, each, "it is sent while its destination is paused or broken")
+	w.require((each.origin == queue.Begun) == (kind == queue.Leave), onlyWhenWanted, each, "it has an attempt of kind %s", kind)
+	w.require(!each.bodiless && each.key != "", oneKeyOneBody, each, "it is sent without its key or its body")
+	if kind == queue.Retry {
+		return
+	}
+	w.require(each.origin != queue.Imported, onlyWhenWanted, each, "it is sent without a person's order")
+	w.require(each.notAfter.IsZero() || wall.Before(each.notAfter), onlyWhenWanted, each, "it is sent after its last time to send")
+	if each.origin == queue.Proxied && !each.adopted && !each.destination.fixed.Unattended {
+		w.require(each.askedOf == w.process && wall.Before(each.askedUntil), onlyWhenWanted, each, "it is sent after its caller has gone")
+	}
+}
+
+// judgeOrder uses up a person's order.
+func (w *world) judgeOrder(each *write) {
+	given, now := each.order, w.moment()
+	if each.order = nil; given == nil {
+		w.fail(noRepeatUnleased, each, "it is retried, and no order stands")
+		return
+	}
+	w.require(now.Boot == given.at.Boot && now.Uptime-given.at.Uptime <= 10*time.Minute, onlyWhenWanted, each, "it is retried on an order over ten minutes old")
+	each.leave.atRisk = given.acceptsRisk
+}
+
+func (w *world) judgeRepeat(each *write, kind queue.AttemptKind, f file) {
+	terms, now, start := each.destination.fixed, w.moment(), each.lease.start
+	if kind == queue.Replay {
+		each.replays++
+		w.require(each.replays <= terms.ReplayMax, carefulRepeats, each, "it has had %d replays, and %d are allowed", each.replays, terms.ReplayMax)
+	}
+	w.require(kind == queue.Retry || !each.replaysEnded, carefulRepeats, each, "it is replayed after a conflict or a rejected repeat")
+	w.require(kind == queue.Leave || !terms.CanCheck || each.checked, carefulRepeats, each, "it is repeated with no check since its last attempt")
+	if each.leave.atRisk || each.harmless || start.Boot == "" {
+		return
+	}
+	if now.Boot != start.Boot || now.Wall.Sub(start.Wall) < now.Uptime-start.Uptime-clockSlack {
+		datedAt, dated := w.process.datedAt[f.site]
+		w.require(dated && now.Uptime-datedAt <= time.Minute, noRepeatUnleased, each, "it is repeated after a reboot or a clock set back, and the publisher has not vouched for the time")
+		w.reached("repeat on the publisher's word for the time")
+	}
+}
+
+func (w *world) judgeBytes(each *write, key string, request queue.Request) {
+	w.require(key == each.key && reflect.DeepEqual(request, each.request()), oneKeyOneBody, each, "it is sent with key %q and body %q", key, request.Body)
+}
+
+// judgeSend sees each request just before its first byte leaves.
+func (w *world) judgeSend(sent *send, attempt int) {
+	each, d := sent.write, sent.write.destination
+	w.log("%s: attempt %d leaves for %s as the %s account", each, attempt, sent.site.url, sent.slot.account)
+	w.judgeRecorded(each, attempt)
+	w.require(!each.leave.used, oneAttemptOneSend, each, "attempt %d is sent twice", attempt)
+	w.require(sent.site == each.leave.site, secretsStayOut, each, "it is sent to %s, which its destination no longer names", sent.site.url)
+	each.leave.used = true
+	doubt := each.doubt()
+	if doubt == nil {
+		return
+	}
+	// A restored copy may not know where the write went, and then a person has accepted the risk.
+	w.require(sent.site == doubt.site || each.restores > 0, secretsStayOut, each, "it is in doubt at %s, and is sent to %s", doubt.site.url, sent.site.url)
+	if last := each.sends[len(each.sends)-1]; !last.imported {
+		w.require(w.now-last.endedAt >= d.fixed.ReplayAfter, carefulRepeats, each, "it is repeated %s after its last attempt", w.now-last.endedAt)
+	}
+	elapsed, held := w.now-each.sends[0].leftAt, each.leave.lease
+	switch {
+	case each.leave.atRisk:
+		each.risks++
+		w.tally.risks++
+	case each.harmless:
+	case held.lost != "":
+		w.fail(noRepeatUnleased, each, "it is repeated though %s", held.lost)
+	case sent.slot != doubt.slot:
+		w.fail(noRepeatUnleased, each, "it is in doubt as %v, and is repeated as %v", doubt.slot, sent.slot)
+	case held.length == 0 || elapsed >= held.length+clockSlack:
+		w.fail(noRepeatUnleased, each, "it is repeated %s into a lease of %s", elapsed, held.length)
+	case elapsed > held.length*9/10:
+		w.reached("repeat in the last tenth of a lease")
+	}
+}
+
+// judgeRecorded reads the store itself, unless the service has gone since it gave a caller leave.
+func (w *world) judgeRecorded(each *write, attempt int) {
+	w.require(each.leave.number == attempt, recordedBeforeSent, each, "attempt %d leaves, and the last one committed is %d", attempt, each.leave.number)
+	if w.process.dead {
+		return
+	}
+	w.must(w.process.store.View(func(tx *storage.Tx) error {
+		intent, err := tx.Intent(each.id)
+		if err != nil {
+			return err
+		}
+		request, err := tx.Request(each.id)
+		w.require(intent.Key == each.key && intent.Attempts() == attempt && string(request.Body) == each.body,
+			recordedBeforeSent, each, "attempt %d leaves, and the store has attempt %d of key %q", attempt, intent.Attempts(), intent.Key)
+		return err
+	}))
+}
+
+// judgeEffect is the rule that all the others serve.
+func (w *world) judgeEffect(each *write, made *record) {
+	w.log("%s runs, as %s", each, made.id)
+	switch each.effects++; {
+	case each.effects == 1:
+	case each.harmless:
+		w.tally.harmlessRepeats++
+	default:
+		w.require(each.effects <= 1+each.risks, noDuplicate, each, "it has run %d times, and the risk was accepted %d times", each.effects, each.risks)
+		w.tally.acceptedDuplicates++
+	}
+}

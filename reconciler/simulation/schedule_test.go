@@ -1,0 +1,114 @@
+package simulation
+
+import (
+	"container/heap"
+	"iter"
+	"time"
+)
+
+// schedule is true time, and everything that waits for it. Only one task runs at any moment, and it runs
+// until it sleeps, so the order of everything follows from the seed.
+type schedule struct {
+	now    time.Duration
+	events events
+	issued int
+
+	current     *task
+	tasks, idle []*task
+	ended       bool
+}
+
+type event struct {
+	at     time.Duration
+	number int
+	happen func()
+}
+
+type events []event
+
+func (e events) Len() int { return len(e) }
+
+func (e events) Less(a, b int) bool {
+	return e[a].at < e[b].at || e[a].at == e[b].at && e[a].number < e[b].number
+}
+
+func (e events) Swap(a, b int) { e[a], e[b] = e[b], e[a] }
+
+func (e *events) Push(value any) { *e = append(*e, value.(event)) }
+
+func (e *events) Pop() any {
+	last := (*e)[len(*e)-1]
+	*e = (*e)[:len(*e)-1]
+	return last
+}
+
+// task is a coroutine. It is used again, because growing a new stack costs more than most of its jobs.
+type task struct {
+	job    func()
+	resume func() (struct{}, bool)
+	yield  func(struct{}) bool
+	stop   func()
+}
+
+// after is for what takes no time.
+func (s *schedule) after(wait time.Duration, happen func()) {
+	s.issued++
+	heap.Push(&s.events, event{at: s.now + wait, number: s.issued, happen: happen})
+}
+
+// later is for what may sleep.
+func (s *schedule) later(wait time.Duration, job func()) { s.after(wait, func() { s.spawn(job) }) }
+
+// spawn runs a job until it sleeps, and reports whether it ended instead.
+func (s *schedule) spawn(job func()) bool {
+	if len(s.idle) == 0 {
+		s.idle = append(s.idle, s.newTask())
+	}
+	chosen := s.idle[len(s.idle)-1]
+	s.idle, chosen.job = s.idle[:len(s.idle)-1], job
+	s.switchTo(chosen)
+	return chosen.job == nil
+}
+
+func (s *schedule) newTask() *task {
+	made := &task{}
+	made.resume, made.stop = iter.Pull(func(yield func(struct{}) bool) {
+		for made.yield = yield; ; {
+			made.job()
+			made.job, s.idle = nil, append(s.idle, made)
+			if s.ended || !yield(struct{}{}) {
+				return
+			}
+		}
+	})
+	s.tasks = append(s.tasks, made)
+	return made
+}
+
+func (s *schedule) switchTo(next *task) {
+	s.current = next
+	next.resume()
+	s.current = nil
+}
+
+func (s *schedule) sleep(wait time.Duration) {
+	if sleeper := s.current; !s.ended {
+		s.after(wait, func() { s.switchTo(sleeper) })
+		sleeper.yield(struct{}{})
+	}
+}
+
+// step lets the next event happen, late if the machine has slept through its time.
+func (s *schedule) step() {
+	next := heap.Pop(&s.events).(event)
+	s.now = max(s.now, next.at)
+	next.happen()
+}
+
+// end lets every task run out, with no more sleeping.
+func (s *schedule) end() {
+	s.ended = true
+	for _, each := range s.tasks {
+		each.stop()
+	}
+}

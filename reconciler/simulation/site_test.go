@@ -1,0 +1,157 @@
+package simulation
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// site is a publisher. It knows the truth: which requests arrived, and which of them took effect.
+type site struct {
+	w   *world
+	url string
+	// window is how long it really remembers a key, counted from the run, and keyLag how late it begins to.
+	window, keyLag time.Duration
+	// listingLag is how long a record stays out of checks.
+	listingLag time.Duration
+	showsKeys  bool
+	// ahead is its clock's error. A site that is not dated sends no Date header.
+	ahead time.Duration
+	dated bool
+
+	underway   []*send
+	remembered map[slot]*record
+	records    []*record
+}
+
+// slot is the scope of a key.
+type slot struct{ account, carriage, key string }
+
+type record struct {
+	id          string
+	slot        slot
+	body        string
+	otherAuthor bool
+	at          time.Duration
+}
+
+// send is one request on the wire.
+type send struct {
+	write *write
+	site  *site
+	slot  slot
+	// leftAt and endedAt are when its sender let go of it and stopped waiting for it.
+	leftAt, arrivesAt, endedAt time.Duration
+	// outcome is the answer of a publisher that has dealt with it.
+	outcome queue.Outcome
+	// turnedAway means that the sender was told, truly, that it did not run.
+	turnedAway bool
+	imported   bool
+}
+
+func (w *world) newSite(url string, d *destination, remembers, showsKeys bool) *site {
+	s := &site{
+		w: w, url: url, showsKeys: showsKeys, remembered: map[slot]*record{},
+		listingLag: pick(w, 0, 20*time.Second, 20*time.Minute),
+		ahead:      pick(w, 0, w.between(-time.Hour, time.Hour)), dated: w.clocksTold || !w.oneIn(3),
+	}
+	if remembers {
+		s.window, s.keyLag = d.window, pick(w, 0, 0, d.fixed.ReplayAfter/2)
+	}
+	return s
+}
+
+func (s *site) date() time.Time {
+	if !s.dated {
+		return time.Time{}
+	}
+	return epoch.Add(s.w.now + s.ahead).Truncate(time.Second)
+}
+
+// catchUp deals with the requests that have arrived, each at its own time, whatever the machine was doing then.
+func (s *site) catchUp() {
+	slices.SortStableFunc(s.underway, func(a, b *send) int { return int(max(-1, min(1, a.arrivesAt-b.arrivesAt))) })
+	for len(s.underway) > 0 && s.underway[0].arrivesAt <= s.w.now {
+		s.receive(s.underway[0])
+		s.underway = s.underway[1:]
+	}
+}
+
+func (s *site) receive(request *send) {
+	each := request.write
+	if slices.ContainsFunc(each.sends, func(other *send) bool { return other.leftAt > request.leftAt && other.outcome.Meaning != "" }) {
+		s.w.reached("request overtaken by its repeat")
+	}
+	known := s.remembered[request.slot]
+	switch {
+	case known == nil || each.unleased:
+	case request.arrivesAt >= known.at+s.window:
+		s.w.reached("key expired")
+	case request.arrivesAt < known.at+s.keyLag:
+		// No repeat of ours should come this soon; another's write may have.
+	case known.body != each.body && !each.evidenceSet:
+		request.outcome = queue.Outcome{Meaning: queue.Refused, Status: http.StatusUnprocessableEntity}
+		return
+	default:
+		s.w.reached("key recalled")
+		if s.keyLag > 0 {
+			s.w.reached("key recalled by a publisher that records it late")
+		}
+		request.outcome = queue.Outcome{Meaning: queue.Accepted, Status: http.StatusOK, RemoteID: known.id, Recalled: true, Foreign: known.body != each.body}
+		return
+	}
+	made := s.add(record{slot: request.slot, body: each.body, at: request.arrivesAt}, !each.unleased)
+	request.outcome = queue.Outcome{Meaning: queue.Accepted, Status: http.StatusCreated, RemoteID: made.id}
+	s.w.judgeEffect(each, made)
+}
+
+func (s *site) add(made record, remember bool) *record {
+	made.id = fmt.Sprintf("%s/%d", s.url, len(s.records)+1)
+	s.records = append(s.records, &made)
+	if remember && s.window > 0 {
+		s.remembered[made.slot] = &made
+	}
+	return &made
+}
+
+// list gives what a search for a write shows to an account.
+func (s *site) list(each *write, account string) []queue.Record {
+	s.catchUp()
+	var found []queue.Record
+	for _, made := range s.records {
+		hasKey := s.showsKeys && each.key != "" && made.slot.key == each.key
+		switch {
+		case !hasKey && made.body != each.body, made.slot.account != account:
+		case s.w.now < made.at+s.listingLag:
+			s.w.reached("record hidden by a lagging listing")
+		default:
+			found = append(found, queue.Record{ID: made.id, HasKey: hasKey, SameContent: made.body == each.body, OtherAuthor: made.otherAuthor})
+		}
+	}
+	return found
+}
+
+// proves reports whether a record is the write: by its key and its content, or by its key alone for an evidence set.
+func (r *record) proves(each *write) bool {
+	return r.slot.key == each.key && each.key != "" && (each.evidenceSet || r.body == each.body && !r.otherAuthor)
+}
+
+// addStrangers gives a new write's publisher the records that someone else made.
+func (w *world) addStrangers(each *write) {
+	d := each.destination
+	s, at := d.file.site, slot{d.account, d.file.carriage, each.key}
+	if w.strikes(lookAlike) {
+		s.add(record{slot: slot{account: d.account}, body: each.body, at: w.now}, false)
+	}
+	switch {
+	case each.key == "":
+	case w.strikes(squatter):
+		stranger := pick(w, record{slot: at, body: "another's", at: w.now}, record{slot: at, body: each.body, otherAuthor: true, at: w.now})
+		s.add(stranger, !stranger.otherAuthor && w.oneIn(2))
+	case w.strikes(forerunner):
+		s.add(record{slot: at, body: each.body, at: w.now - s.keyLag}, true)
+	}
+}
