@@ -161,7 +161,7 @@ func (each *write) noteDecision(decision queue.Decision, at queue.Moment) {
 	case queue.Release:
 		each.held, each.adopted = false, true
 		if !decision.NotAfter.IsZero() {
-			each.notAfter, each.warnedLate = decision.NotAfter, false
+			each.notAfter, each.warnedLate = decision.NotAfter, each.seen.Has(queue.Overdue)
 		}
 	case queue.Reopen:
 		each.adopted, each.warnedLate = each.adopted || each.seen.State == queue.Queued, each.seen.Has(queue.Overdue)

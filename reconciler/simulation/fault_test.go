@@ -34,7 +34,8 @@ var (
 	checkCutShort   = newFault("check reaches its page limit", 400)
 	checkShared     = newFault("check without a Date", 1000)
 	clockUnanswered = newFault("clock request unanswered", 1000)
-	meddling        = newFault("mishap during a request", 500)
+	meddling        = newFault("mishap during a request", 300)
+	kicking         = newFault("mishap while in doubt", 1200)
 	dozing          = newFault("suspend while an answer waits", 50)
 	racing          = newFault("operator during a request", 500)
 )
@@ -45,7 +46,7 @@ var (
 	commitFailsLate   = newFault("commit fails and goes through", 40)
 	crashBeforeCommit = newFault("crash before a commit", 10)
 	crashAfterCommit  = newFault("crash after a commit", 10)
-	slowCommit        = newFault("suspend during a commit", 150)
+	slowCommit        = newFault("suspend during a commit", 80)
 )
 
 // At each restart, edit or setting of the clock.
@@ -75,7 +76,7 @@ type mishap struct {
 func mishaps() []mishap {
 	return []mishap{
 		{crash, func(w *world, _ *destination) { w.process.crash() }},
-		{suspend, func(w *world, d *destination) { w.now += w.longWait(d) }},
+		{suspend, func(w *world, d *destination) { w.skip(w.longWait(d)) }},
 		{clockForward, func(w *world, d *destination) { w.setClock(w.longWait(d)) }},
 		{clockBack, func(w *world, d *destination) { w.setClock(-w.longWait(d)) }},
 		{frozen, (*world).freeze},
@@ -148,8 +149,8 @@ func (w *world) misfortune(d *destination) {
 
 // longWait is often near a destination's window, where mistakes about time show.
 func (w *world) longWait(d *destination) time.Duration {
-	if w.oneIn(2) {
-		return w.between(d.window/2, d.window*3/2)
+	if !w.oneIn(4) {
+		return w.between(d.window/4, d.window*5/4)
 	}
 	return w.span(time.Second, 48*time.Hour)
 }

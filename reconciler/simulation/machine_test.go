@@ -43,7 +43,8 @@ func (w *world) mayFreeze() bool { return w.clocksTold && w.midway == 0 }
 // freeze lets time pass that only a publisher can tell of.
 func (w *world) freeze(d *destination) {
 	lost := w.longWait(d)
-	w.now, w.uptimeFrom, w.wallAhead = w.now+lost, w.uptimeFrom+lost, w.wallAhead-lost
+	w.skip(lost)
+	w.uptimeFrom, w.wallAhead = w.uptimeFrom+lost, w.wallAhead-lost
 }
 
 func (w *world) storeFile() string { return filepath.Join(w.folder, "store") }
@@ -55,9 +56,8 @@ func (w *world) restart() {
 	w.process.close()
 	if w.strikes(reboot) {
 		off := pick(w, w.span(time.Second, time.Minute), w.longWait(pick(w, w.destinations...)))
-		w.now += off
+		w.skip(off + time.Minute)
 		w.boots, w.upsets, w.uptimeFrom = w.boots+1, w.upsets+1, w.now-w.span(time.Second, time.Minute)
-		w.now += time.Minute
 		if w.strikes(clockStops) {
 			w.setClock(-off)
 		}

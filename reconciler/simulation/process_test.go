@@ -124,7 +124,7 @@ func (p *process) committed(changes []storage.Change) {
 	}
 	// Only here does a commit's slowness differ from a suspend just after it.
 	if starting != nil && p.w.strikes(slowCommit) {
-		p.w.now += p.w.longWait(starting.destination)
+		p.w.skip(p.w.longWait(starting.destination))
 	}
 }
 

@@ -41,7 +41,7 @@ func (w *world) travel(wait time.Duration, d *destination, each *write) {
 func (r *remote) await(each *write) {
 	r.w.travel(r.w.hop(), r.destination, each)
 	if r.w.strikes(dozing) {
-		r.w.now += r.w.longWait(r.destination)
+		r.w.skip(r.w.longWait(r.destination))
 	}
 }
 
@@ -172,6 +172,9 @@ func (w *world) transmit(each *write, attempt int, f file, account string) (publ
 		reply.Signal.Answered, reply.Signal.Date, reply.Answer = true, f.site.date(), &queue.Answer{Status: status}
 	}
 	sent.turnedAway = reply.Outcome.Meaning == queue.Refused || reply.Outcome.Meaning == queue.NotExecuted
+	if reply.Outcome.Meaning == queue.Unclear && w.strikes(kicking) {
+		w.after(w.between(0, d.fixed.ReplayAfter), func() { w.misfortune(d) })
+	}
 	w.log("%s: attempt %d ends as %s (status %d)", each, attempt, reply.Outcome.Meaning, reply.Outcome.Status)
 	return reply, sent
 }

@@ -9,9 +9,11 @@ import (
 // schedule is true time, and everything that waits for it. Only one task runs at any moment, and it runs
 // until it sleeps, so the order of everything follows from the seed.
 type schedule struct {
-	now    time.Duration
-	events events
-	issued int
+	now time.Duration
+	// skipped is the time that passed while the machine slept or was off. Events are kept by the rest, as timers are.
+	skipped time.Duration
+	events  events
+	issued  int
 
 	current     *task
 	tasks, idle []*task
@@ -53,7 +55,7 @@ type task struct {
 // after is for what takes no time.
 func (s *schedule) after(wait time.Duration, happen func()) {
 	s.issued++
-	heap.Push(&s.events, event{at: s.now + wait, number: s.issued, happen: happen})
+	heap.Push(&s.events, event{at: s.now - s.skipped + wait, number: s.issued, happen: happen})
 }
 
 // later is for what may sleep.
@@ -98,11 +100,14 @@ func (s *schedule) sleep(wait time.Duration) {
 	}
 }
 
-// step lets the next event happen, late if the machine has slept through its time.
+// skip lets time pass in which only the publishers go on.
+func (s *schedule) skip(length time.Duration) { s.now, s.skipped = s.now+length, s.skipped+length }
+
+func (s *schedule) nextAt() time.Duration { return s.events[0].at + s.skipped }
+
 func (s *schedule) step() {
-	next := heap.Pop(&s.events).(event)
-	s.now = max(s.now, next.at)
-	next.happen()
+	s.now = s.nextAt()
+	heap.Pop(&s.events).(event).happen()
 }
 
 // end lets every task run out, with no more sleeping.

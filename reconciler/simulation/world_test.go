@@ -79,7 +79,7 @@ func (w *world) plot() {
 	for range writes * pick(w, 0, 1, 1, 3) / 2 {
 		w.later(w.between(0, storm+storm/4), func() { w.operate(w.anyWrite(pick(w, w.destinations...))) })
 	}
-	for range w.random.IntN(40) {
+	for range w.random.IntN(20) {
 		w.after(w.between(0, storm), func() { w.misfortune(pick(w, w.destinations...)) })
 	}
 	w.after(w.between(0, storm), w.audit)
@@ -93,7 +93,7 @@ func (w *world) heal() {
 	w.after(100*time.Minute, w.judgeProgress)
 	// Most worlds sleep through the week of slow checks, which would otherwise be most of the work.
 	if !w.oneIn(16) {
-		w.after(2*time.Hour, func() { w.now += 8 * 24 * time.Hour })
+		w.after(2*time.Hour, func() { w.skip(8 * 24 * time.Hour) })
 	}
 }
 
@@ -103,7 +103,7 @@ func (w *world) run() {
 		switch {
 		case steps > stepsMax:
 			w.fail(comesToRest, nil, "the reconciler is still busy after %d steps", steps)
-		case set && (len(w.events) == 0 || alarm < w.events[0].at):
+		case set && (len(w.events) == 0 || alarm < w.nextAt()):
 			w.now = max(w.now, alarm)
 		case len(w.events) > 0:
 			w.step()
