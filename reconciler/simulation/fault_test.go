@@ -51,9 +51,10 @@ var (
 
 // At each restart, edit or setting of the clock.
 var (
-	sweepFails = newFault("disk full while plans are made anew", 1000)
-	reboot     = newFault("reboot", 3000)
-	clockStops = newFault("reboot that loses the time", 2500)
+	sweepFails    = newFault("disk full while plans are made anew", 1000)
+	reboot        = newFault("reboot", 3000)
+	restoreByHand = newFault("old copy put back by hand", 3000)
+	clockStops    = newFault("reboot that loses the time", 2500)
 )
 
 // At each write.

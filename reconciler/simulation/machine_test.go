@@ -63,8 +63,7 @@ func (w *world) restart() {
 		}
 	}
 	if w.restoring {
-		_, err := storage.Restore(w.storeFile(), w.backupFile(), storage.Options{Now: w.moment, NoSync: true})
-		w.must(err)
+		w.must(w.putBackupBack())
 	}
 	w.open()
 	if w.restoring {
@@ -73,6 +72,14 @@ func (w *world) restart() {
 		w.secondThoughts()
 	}
 	w.process.recover()
+}
+
+func (w *world) putBackupBack() error {
+	if w.strikes(restoreByHand) {
+		return os.Rename(w.backupFile(), w.storeFile())
+	}
+	_, err := storage.Restore(w.storeFile(), w.backupFile(), storage.Options{Now: w.moment, NoSync: true})
+	return err
 }
 
 func (w *world) start() {

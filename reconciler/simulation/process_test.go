@@ -38,8 +38,9 @@ func (w *world) open() {
 	w.log("the service starts")
 	p := &process{w: w, inForce: map[*destination]file{}, datedAt: map[*site]time.Duration{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
+	options := storage.Options{Now: w.moment, NoSync: true, SkipVerify: true, AroundCommit: p.commit}
 	var err error
-	if p.store, err = storage.OpenWith(w.storeFile(), storage.Options{Now: w.moment, NoSync: true, AroundCommit: p.commit}); err != nil {
+	if p.store, err = storage.OpenWith(w.storeFile(), options); err != nil {
 		panic(err)
 	}
 	p.loop = reconciler.New(reconciler.Options{Store: p.store, Now: p.now, Refresh: func(name string) { p.refresh(w.destination(name)) }})

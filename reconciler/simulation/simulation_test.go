@@ -6,10 +6,11 @@ import (
 	"flag"
 	"io"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -46,25 +47,27 @@ func run(t *testing.T, seed uint64, trace io.Writer) (tally, *violation) {
 	return counted, broken
 }
 
-// runSeeds works through the seeds in order, on every core.
-func runSeeds(t *testing.T, intents int) (tally, []*violation) {
+// runSeeds works through the seeds in order, on every core. An interrupt ends it early, with its figures.
+func runSeeds(t *testing.T, intents int) tally {
 	// The live heap is tiny, so the default would collect many times for each world.
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	var mutex sync.Mutex
 	var workers sync.WaitGroup
-	var violations []*violation
-	total, next := newTally(), *firstSeed
+	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	total, next, failed := newTally(), *firstSeed, 0
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			mutex.Lock()
-			for total.intents < intents && len(violations) < *failures {
+			for total.intents < intents && failed < *failures && ctx.Err() == nil {
 				seed := next
 				next++
 				mutex.Unlock()
 				counted, broken := run(t, seed, nil)
 				mutex.Lock()
 				if total.add(counted); broken != nil {
-					violations = append(violations, broken)
+					failed++
+					t.Errorf("%s\nreplay it with: go test ./reconciler/simulation -run Seeds -seed %d", broken, broken.seed)
 				}
 				if total.seeds%1000 == 0 {
 					t.Logf("%d intents so far", total.intents)
@@ -74,8 +77,7 @@ func runSeeds(t *testing.T, intents int) (tally, []*violation) {
 		})
 	}
 	workers.Wait()
-	slices.SortFunc(violations, func(a, b *violation) int { return cmp.Compare(a.seed, b.seed) })
-	return total, violations
+	return total
 }
 
 func TestSeedsKeepEveryInvariantAndComeToRest(t *testing.T) {
@@ -89,14 +91,11 @@ func TestSeedsKeepEveryInvariantAndComeToRest(t *testing.T) {
 	if testing.Short() {
 		wanted = cmp.Or(*intents, shortIntents)
 	}
-	total, violations := runSeeds(t, wanted)
-	for _, broken := range violations {
-		t.Errorf("%s\nreplay it with: go test ./reconciler/simulation -run Seeds -seed %d", broken, broken.seed)
-	}
-	if t.Failed() {
-		return
-	}
+	total := runSeeds(t, wanted)
 	t.Logf("from seed %d, in %s:\n%s", *firstSeed, time.Since(began).Round(time.Second), &total)
+	if total.intents < wanted {
+		t.Fatalf("it stopped after %d of %d intents", total.intents, wanted)
+	}
 	if missed := total.missed(); len(missed) > 0 && wanted >= fixedIntents {
 		t.Errorf("no seed reached %q, so nothing was shown about it", missed)
 	}
