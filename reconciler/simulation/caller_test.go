@@ -131,12 +131,10 @@ func (w *world) attempt(each *write) {
 		return
 	}
 	w.midway++
-	var account string
-	if state := each.seen.State; state == queue.Queued || state == queue.Unknown {
-		account = p.loop.Witness(p.ctx, d.name, each.seen.Doubted)
-	}
+	account := p.loop.Witness(p.ctx, d.name, each.seen.Attempts() > 0)
+	p.refresh(d)
 	body, asked, upsets := pick(w, each.body, each.body, each.body, each.body, each.body, "other bytes"), w.moment(), w.upsets
-	f, own, locked := p.inForce[d], d.account, w.now < d.lockedUntil
+	f, own, locked := d.file, d.account, w.now < d.lockedUntil
 	var refused error
 	intent, _, err := p.change(each, func(intent *queue.Intent, terms queue.Terms, now queue.Moment) error {
 		terms.Account = account

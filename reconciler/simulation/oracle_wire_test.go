@@ -12,9 +12,6 @@ import (
 func (w *world) judgeAttempt(each *write, before, after *queue.Intent) {
 	d, kind, now := each.destination, after.LastAttempt.Kind, w.moment()
 	f := d.file
-	if kind == queue.Leave {
-		f = w.process.inForce[d]
-	}
 	w.reached("attempt: " + string(kind) + " of origin " + string(each.origin))
 	w.require(after.Attempts() == each.leave.number+1, oneAttemptOneSend, each, "attempt %d follows attempt %d", after.Attempts(), each.leave.number)
 	each.leave = leave{number: after.Attempts(), site: f.site}
