@@ -77,7 +77,7 @@ func (c comparison) finding(scanned *scan) queue.Finding {
 		sent[n] = c.tidy(match.Sent.Select(c.write.message))
 	}
 	var failures []queue.Record
-	for _, listed := range scanned.records {
+	for _, listed := range c.candidates(scanned, sent) {
 		hasKey := c.hasKey(listed.message)
 		if failed := check.Failed != nil && check.Failed.Holds(0, listed.message); failed && hasKey {
 			failure := c.describe(listed.message, queue.Record{HasKey: true}, sent)

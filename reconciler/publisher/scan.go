@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/indoubt/indoubt/reconciler/destination"
@@ -46,7 +47,7 @@ func (o scanOrder) bounded() bool {
 	return o.check.Time != nil || slices.ContainsFunc([]string{"since", "since_unix", "since_ms"}, o.check.Path.Uses)
 }
 
-// scan is what one reading of a list saw. It does not change once it is returned.
+// scan is what one reading of a list saw. Its records do not change once it is returned.
 type scan struct {
 	began, ended time.Time
 	since        time.Time
@@ -56,6 +57,10 @@ type scan struct {
 	trouble  string
 	records  []listed
 	details  map[string]any
+
+	// catalogues is by the marker of the route that asks, and is filled on first use.
+	mutex      sync.Mutex
+	catalogues map[string]*catalogue
 }
 
 // scanner reads one list, page by page.

@@ -36,7 +36,10 @@ func (w write) summary(request queue.Request) string {
 			text += fmt.Sprintf("%s%d bytes", separator, len(request.Body))
 		}
 	}
-	return oneLine(markerPattern.ReplaceAllString(text, ""), summaryMax)
+	if strings.Contains(text, "<!--") {
+		text = markerPattern.ReplaceAllString(text, "")
+	}
+	return oneLine(text, summaryMax)
 }
 
 func oneLine(text string, limit int) string {

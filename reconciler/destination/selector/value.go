@@ -124,6 +124,27 @@ func Same(sent, found any, loose bool) bool {
 	return Canonical(sent) == Canonical(found)
 }
 
+// Gist is equal for any two values that Same could call the same, loosely or not, and differs for most others.
+// Only a number that is spelled in more than cutTextMin characters can escape it.
+func Gist(value any) string {
+	var text string
+	switch value := value.(type) {
+	case bool:
+		return strconv.FormatBool(value)
+	case json.Number:
+		text = value.String()
+	case string:
+		text = tidy(value)
+	}
+	// A number can be spelled in many ways, all with the same leading digits.
+	start := text[:min(len(text), cutTextMin)]
+	if strings.Trim(start, "0123456789+-.eE") != "" {
+		return start
+	}
+	mantissa, _, _ := strings.Cut(strings.ToLower(start), "e")
+	return strings.Trim(strings.ReplaceAll(mantissa, ".", ""), "-0")
+}
+
 func spells(text string, value any) bool {
 	switch value.(type) {
 	case json.Number, bool:
