@@ -26,6 +26,7 @@ func openWindow(ctx context.Context, home string) error {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
+	host.LogCrashes(home)
 	window := &windowService{caller: host.Caller{Home: home, Version: version(), Notice: func(string) {}}}
 	goOn, err := runConsole(ctx, consoleOptions{
 		Home: home, Version: version(), Connect: window.connect, Hosting: window.hosting, OpenDemo: openDemo,

@@ -84,6 +84,7 @@ type agenda struct {
 	entries map[queue.ID]*entry
 	waiting [taskKinds]line
 	due     [taskKinds]line
+	parked  parking
 }
 
 // rank puts the earliest lease end first, and slow checks last.
@@ -103,6 +104,11 @@ func (a *agenda) track(intent *queue.Intent) {
 	tracked := a.entries[intent.ID]
 	if tracked == nil {
 		if intent.Plan.Due().IsZero() {
+			return
+		}
+		if len(a.entries) >= parkAfter && a.canPark(intent) {
+			a.parked.intents++
+			a.parked.wakeBy(intent.Plan.Deadline)
 			return
 		}
 		tracked = &entry{id: intent.ID}

@@ -74,7 +74,11 @@ func (r *Reconciler) take() ([]job, time.Duration) {
 		r.replanAt, jobs = 0, append(jobs, r.replan)
 	}
 	for _, lane := range r.lanes {
-		wait = min(wait, lane.agenda.ripen(now.Wall))
+		sweep, sweepWait := r.takeParked(lane, now.Wall)
+		if sweep != nil {
+			jobs = append(jobs, sweep)
+		}
+		wait = min(wait, sweepWait, lane.agenda.ripen(now.Wall))
 		for kind := range taskKinds {
 			for lane.agenda.due[kind].Len() > 0 {
 				if hindrance := lane.hindrance(kind, now); hindrance > 0 {
@@ -102,12 +106,17 @@ func (r *Reconciler) claim(lane *lane, kind taskKind) job {
 	if kind == repeatTask && lane.suspect() {
 		claimed = lane.agenda.leastReplayed()
 	}
+	return r.jobOn(lane, claimed, kind, func(ctx context.Context, work *work) error { return work.do(ctx, kind) })
+}
+
+// jobOn keeps an entry busy until the job that it returns has run. It needs the mutex.
+func (r *Reconciler) jobOn(lane *lane, claimed *entry, kind taskKind, do func(context.Context, *work) error) job {
 	claimed.busy = true
 	lane.agenda.schedule(claimed)
 	lane.running[kind]++
 	stamp, work := claimed.stamp, &work{Reconciler: r, destination: lane.name, id: claimed.id, unrecorded: claimed.unrecorded}
 	return func(ctx context.Context) {
-		err := work.do(ctx, kind)
+		err := do(ctx, work)
 		if err != nil && ctx.Err() == nil {
 			r.Log.Error("reconcile", "intent", claimed.id, "error", err)
 		}

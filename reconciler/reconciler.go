@@ -73,7 +73,11 @@ func (r *Reconciler) follow(changes []storage.Change) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, change := range changes {
-		r.lane(change.After.Destination).agenda.track(change.After)
+		agenda := &r.lane(change.After.Destination).agenda
+		if change.Before != nil && agenda.canPark(change.Before) && agenda.parked.intents > 0 {
+			agenda.parked.intents--
+		}
+		agenda.track(change.After)
 	}
 	r.nudge()
 }
@@ -166,7 +170,7 @@ func (r *Reconciler) Outlook() Outlook {
 	defer r.mutex.Unlock()
 	var outlook Outlook
 	for _, lane := range r.lanes {
-		outlook.Intents += len(lane.agenda.entries)
+		outlook.Intents += len(lane.agenda.entries) + lane.agenda.parked.intents
 		if next := lane.agenda.nextCheck(); !next.IsZero() && (outlook.NextCheck.IsZero() || next.Before(outlook.NextCheck)) {
 			outlook.NextCheck = next
 		}

@@ -200,7 +200,12 @@ func (w *work) attempt(ctx context.Context, current setting, request queue.Reque
 	if started, err := w.start(current, account); err != nil || !started {
 		return err
 	}
-	sending := w.latest
+	return w.send(ctx, current, connection, request)
+}
+
+// send makes the attempt that has just been committed.
+func (w *work) send(ctx context.Context, current setting, connection publisher.Connection, request queue.Request) error {
+	sending, account := w.latest, connection.Account()
 	terms := w.Terms(w.destination)
 	terms.Account = account
 	reply := publisher.Reply{Outcome: queue.Outcome{Meaning: queue.NotExecuted, Detail: "the lease ended before it could be sent"}}
