@@ -63,7 +63,7 @@ func TestTourOfAFirstRun(t *testing.T) {
 		{"empty-all", "5", `^All writes \(0\)`},
 		{"empty-bulks", "b", "^Bulk actions —"},
 		{"empty-posts", "Escape 6", "^Posts"},
-		{"new-write", "ctrl+n", ". — Posts"},
+		{"new-write", "ctrl+n", "^New request — Posts"},
 	})
 }
 

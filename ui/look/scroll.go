@@ -50,8 +50,11 @@ func (s *Scroll) Page(direction int) {
 func (s *Scroll) to(offset float32) { scrollTo(s.view, offset) }
 
 func scrollTo(view *container.Scroll, offset float32) {
-	view.Offset.Y = max(0, min(offset, view.Content.MinSize().Height-view.Size().Height))
-	view.Refresh()
+	content := view.Content.MinSize().Max(view.Size())
+	view.Content.Resize(content)
+	view.Offset.Y = max(0, min(offset, content.Height-view.Size().Height))
+	// The scroller's own Refresh refreshes all that it holds, and an entry in there may answer by scrolling again.
+	view.Base.Refresh()
 }
 
 // CreateRenderer is for Fyne.
