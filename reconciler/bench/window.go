@@ -16,8 +16,8 @@ import (
 const (
 	// loadingTime lets the console load the rest of its list before its memory or its frames are measured.
 	loadingTime = 3 * time.Second
-	// keyGap is in milliseconds, and shorter than a frame, so that every frame has something to draw.
-	keyGap = "15"
+	// keyGap is in milliseconds: the pace of a key that is held down.
+	keyGap = "33"
 )
 
 // screen is a private X server.
@@ -99,7 +99,11 @@ func windowRows() {
 	time.Sleep(loadingTime)
 	bareMemory := privateMemory(bare.Process.Pid)
 	bare.close()
-	console := display.open("console", home)
+	args := []string{home}
+	if *profiles {
+		args = append(args, filepath.Join(*cache, "console"))
+	}
+	console := display.open("console", args...)
 	defer console.close()
 	time.Sleep(loadingTime)
 	atMost(2).report("window, private memory", "a bare window, 100 rows", megabytes, privateMemory(console.Process.Pid), bareMemory)
@@ -128,12 +132,10 @@ func frameRows(display screen, console *shown) {
 	}
 	// The first group is opened, so that there are rows to go through.
 	display.xdotool("key", "Home", "Right", "Down")
-	compare("scrolling", func() { display.xdotool("key", "--delay", keyGap, "--repeat", "150", "Down") })
+	compare("scrolling", func() { display.xdotool("key", "--delay", keyGap, "--repeat", "90", "Down") })
 	display.xdotool("key", "slash")
 	compare("typing", func() {
-		for range 2 {
-			display.xdotool("type", "--delay", keyGap, strings.Repeat("refund ", 8))
-			display.xdotool("key", "--delay", keyGap, "--repeat", "56", "BackSpace")
-		}
+		display.xdotool("type", "--delay", keyGap, strings.Repeat("refund ", 8))
+		display.xdotool("key", "--delay", keyGap, "--repeat", "56", "BackSpace")
 	})
 }

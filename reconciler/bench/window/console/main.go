@@ -5,6 +5,7 @@ import (
 	"context"
 	"log"
 	"os"
+	"runtime/pprof"
 	"strings"
 	"sync"
 	"time"
@@ -22,6 +23,9 @@ import (
 
 func main() {
 	home := os.Args[1]
+	if len(os.Args) > 2 {
+		defer profile(os.Args[2])()
+	}
 	hosted := sync.OnceValue(func() *host.Host {
 		started, err := host.Start(host.Options{Home: home})
 		if err != nil {
@@ -40,6 +44,26 @@ func main() {
 	})
 	if err := hosted().Close(); err != nil {
 		log.Fatal(err)
+	}
+}
+
+// profile writes a CPU profile of the whole run, and one of the heap at its end.
+func profile(prefix string) (end func()) {
+	create := func(suffix string) *os.File {
+		file, err := os.Create(prefix + suffix)
+		if err != nil {
+			log.Fatal(err)
+		}
+		return file
+	}
+	if err := pprof.StartCPUProfile(create(".prof")); err != nil {
+		log.Fatal(err)
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		if err := pprof.WriteHeapProfile(create("-heap.prof")); err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
