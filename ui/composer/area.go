@@ -60,6 +60,7 @@ type area struct {
 	wheel    *wheel
 	rows     int
 	rowsMin  int
+	cursor   [2]int
 	onCursor func()
 }
 
@@ -76,8 +77,17 @@ func (e *editor) newArea(placeholder string, rows int, value *string) *area {
 		}
 		e.changed()
 	}
+	// Fyne calls this at each refresh, whether or not the cursor has moved.
 	a.entry.OnCursorChanged = func() {
+		if !focused(a.entry) {
+			return
+		}
 		a.onCursor()
+		cursor := [2]int{a.entry.CursorRow, a.entry.CursorColumn}
+		if cursor == a.cursor {
+			return
+		}
+		a.cursor = cursor
 		line := a.entry.Size().Height / float32(a.rows)
 		y := float32(min(a.entry.CursorRow, a.rows-1)) * line
 		e.sheet.reveal(a.box, y, y+line)
@@ -93,7 +103,7 @@ func (a *area) fit() bool {
 		width = usualWidth
 	}
 	// Lines end early, at a space, so a character is given a little more than its average width.
-	perRow, rows, wrapping := max(1, int(width/(theme.TextSize()*0.55))), 1, fyne.TextWrapWord
+	perRow, rows, wrapping := max(1, int(width/(theme.TextSize()*0.52))), 1, fyne.TextWrapWord
 	for line := range strings.SplitSeq(a.entry.Text, "\n") {
 		chars := utf8.RuneCountInString(line)
 		// Those of three bytes and more are mostly twice as wide.

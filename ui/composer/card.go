@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -29,12 +28,12 @@ const (
 
 // card is one post of a thread.
 type card struct {
-	e                   *editor
-	n                   int
-	box, rooms, remarks *look.Box
-	area                *area
-	alts                []*look.Entry
-	shown               []service.Remark
+	e                          *editor
+	n                          int
+	box, tools, rooms, remarks *look.Box
+	area                       *area
+	alts                       []*look.Entry
+	shown                      []service.Remark
 }
 
 func newCard(e *editor, n int) *card {
@@ -49,13 +48,13 @@ func newCard(e *editor, n int) *card {
 		body.Add(c.pictureRow(m))
 	}
 	add := look.NewButton("Picture", look.Quiet, func() { e.choosePicture(n) }).WithIcon(pictureShape).Enabled(len(entry.Pictures) < queue.PicturesMax)
-	tools := look.Row(4, add)
+	c.tools = look.Row(4, add)
 	c.box = look.Row(10).AtTop()
 	if len(e.content.Entries) > 1 {
-		tools.Add(look.NewButton("Remove", look.Quiet, func() { e.removeEntry(n) }).WithIcon(look.Cross))
+		c.tools.Add(look.NewButton("Remove", look.Quiet, func() { e.removeEntry(n) }).WithIcon(look.Cross))
 		c.box.Add(numeral(n))
 	}
-	c.box.Add(body.Add(tools.Add(look.Grow(), c.rooms), c.remarks))
+	c.box.Add(body.Add(c.tools.Add(look.Grow(), c.rooms), c.remarks))
 	return c
 }
 
@@ -83,7 +82,11 @@ func (c *card) pictureRow(m int) *look.Box {
 	e, entry := c.e, &c.e.content.Entries[c.n]
 	picture := entry.Pictures[m]
 	alt := e.field("Describe it for those who cannot see it", &entry.Pictures[m].Alt)
-	alt.OnCursorChanged = func() { e.active = c.n }
+	alt.OnCursorChanged = func() {
+		if focused(alt) {
+			e.active = c.n
+		}
+	}
 	c.alts = append(c.alts, alt)
 	remove := look.NewButton("", look.Quiet, func() {
 		entry.Pictures, e.active = slices.Delete(entry.Pictures, m, m+1), c.n
@@ -93,7 +96,8 @@ func (c *card) pictureRow(m int) *look.Box {
 	return look.Row(10, e.p.thumbnail(picture), look.Column(4, look.Row(4, look.Grow(alt), remove), look.Line(facts, look.Small)).Growing())
 }
 
-func (c *card) showProofs() {
+// showProofs reports whether the card's height may have changed.
+func (c *card) showProofs() bool {
 	var rooms []fyne.CanvasObject
 	if left := c.e.proofs.Left; c.n < len(left) {
 		for _, room := range left[c.n] {
@@ -107,11 +111,12 @@ func (c *card) showProofs() {
 		}
 	}
 	c.rooms.Set(rooms...)
+	c.tools.Refresh()
 
 	// The counts speak for the text, so only the pictures need words of their own.
 	remarks := slices.DeleteFunc(slices.Clone(c.e.proofs.Remarks), func(remark service.Remark) bool { return remark.Entry != c.n+1 || remark.Picture == 0 })
-	if reflect.DeepEqual(remarks, c.shown) {
-		return
+	if slices.Equal(remarks, c.shown) {
+		return false
 	}
 	var rows []fyne.CanvasObject
 	for _, remark := range remarks {
@@ -123,6 +128,7 @@ func (c *card) showProofs() {
 	}
 	c.shown = remarks
 	c.remarks.Set(rows...)
+	return true
 }
 
 func (e *editor) choosePicture(n int) {
@@ -182,8 +188,8 @@ func (e *editor) addPictures(n int, paths []string) {
 		e.active = min(n, len(e.content.Entries)-1)
 		entry := &e.content.Entries[e.active]
 		entry.Pictures = append(entry.Pictures, added...)
-		if e.drawThread(); e.p.editor == e && e.form == threadForm {
-			look.Focus(e.cards[e.active].alts[len(entry.Pictures)-len(added)])
+		if e.drawThread(); e.form == threadForm {
+			e.focus(e.cards[e.active].alts[len(entry.Pictures)-len(added)])
 		}
 	})
 }

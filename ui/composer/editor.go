@@ -10,7 +10,6 @@ import (
 
 	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/reconciler/service"
-	"github.com/indoubt/indoubt/ui/display"
 	"github.com/indoubt/indoubt/ui/look"
 )
 
@@ -24,17 +23,18 @@ type editor struct {
 	known     []choice
 	toButtons []*look.Button
 
-	box, to, body, notes *look.Box
-	sheet                *sheet
-	title, savedAs, hint *look.Text
-	send                 *look.Button
-	first                *look.Entry
-	cards                []*card
+	box, to, body, notes, footer *look.Box
+	sheet                        *sheet
+	title, savedAs, hint         *look.Text
+	send                         *look.Button
+	first                        *look.Entry
+	cards                        []*card
 	// active is the entry that last had the cursor.
 	active  int
 	options *options
 
 	proofs service.Proofs
+	noted  []note
 	// proofing means that a proofreading is out, and outdated that the text has changed since it left.
 	proofing, outdated bool
 	// reading counts the pictures that are being read or shrunk.
@@ -57,12 +57,13 @@ func newEditor(p *Pane, keeper *keeper) *editor {
 	if draft.Notice != "" {
 		page.Add(look.Callout(look.Warn, draft.Notice))
 	}
-	page.Add(look.Row(10, look.Row(0, look.Line("To", look.Small.Heavy())).Tall(look.ControlHeight), look.Grow(e.to)).AtTop(), e.body, e.options.box)
-	e.sheet = newSheet(page)
+	page.Add(look.Row(10, look.Row(0, look.Line("To", look.Small.Heavy())).Tall(look.ControlHeight), look.Grow(e.to),
+		look.NewButton("", look.Quiet, p.host.AddDestination).WithIcon(look.Plus)).AtTop(), e.body, e.options.box)
+	e.sheet, e.footer = newSheet(page), look.Row(10, look.Grow(e.hint), look.Keycap("Ctrl+Enter"), e.send).Tall(36)
 	e.box = look.Column(0,
 		look.Row(10, e.title, look.Grow(e.savedAs), look.NewButton("Discard", look.Quiet, e.discard)).Padded(20, 0).Tall(barHeight), look.Divider(),
 		e.sheet.scroll, look.Divider(),
-		look.Column(8, e.notes, look.Row(10, look.Grow(e.hint), look.Keycap("Ctrl+Enter"), e.send)).Padded(20, 10))
+		look.Column(4, e.notes, e.footer).Padded(20, 8))
 	e.drawDestinations()
 	e.drawBody()
 	e.showSaved()
@@ -82,14 +83,23 @@ func (e *editor) subject() string {
 	return "Draft, saved"
 }
 
-func (e *editor) focus() { look.Focus(e.first) }
+func (e *editor) focus(control fyne.Focusable) {
+	if e.p.editor != e {
+		return
+	}
+	e.p.focus(control)
+	if entry, ok := control.(*look.Entry); ok && entry.MultiLine {
+		// Only this key finds the end of a text that has been wrapped.
+		entry.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyPageDown})
+	}
+}
 
 func (e *editor) key(key look.Key) bool {
 	switch {
 	case key.Name == "Ctrl+Return":
 		e.post()
 	case key.Name == string(fyne.KeyReturn):
-		e.focus()
+		e.focus(e.first)
 	case key.Name == "Ctrl+T" && e.form == threadForm:
 		e.addEntry(e.active + 1)
 	case key.Name == "Ctrl+P" && e.form == threadForm:
@@ -123,116 +133,6 @@ func (e *editor) showSaved() {
 	e.savedAs.SetInk(ink)
 	e.savedAs.Set(text)
 	e.p.host.Changed()
-}
-
-func (e *editor) proofread() {
-	if e.outdated = e.proofing; e.proofing {
-		return
-	}
-	e.proofing = true
-	content := e.content.Clone()
-	ask(e.p, func(ctx context.Context, ops service.Operations) (service.Proofs, error) {
-		return ops.Proofread(ctx, content)
-	}, func(proofs service.Proofs, err error) {
-		if e.proofing = false; e.outdated {
-			e.proofread()
-		}
-		if err != nil {
-			proofs = service.Proofs{Remarks: []service.Remark{{Message: err.Error(), Blocks: true}}}
-		}
-		if len(content.Entries) == len(e.content.Entries) {
-			e.proofs = proofs
-			e.showProofs()
-		}
-	})
-}
-
-// obstacle is the first thing that keeps the draft from being posted.
-func (e *editor) obstacle() (remark service.Remark, found bool) {
-	if problem := e.options.problem(); problem != "" {
-		return service.Remark{Message: problem, Blocks: true}, true
-	}
-	for _, unfinished := range []bool{false, true} {
-		for _, remark := range e.proofs.Remarks {
-			if remark.Blocks && remark.Unfinished == unfinished {
-				return remark, true
-			}
-		}
-	}
-	return remark, false
-}
-
-func (e *editor) showProofs() {
-	for _, card := range e.cards {
-		card.showProofs()
-	}
-	var notes []fyne.CanvasObject
-	if e.failure != "" {
-		notes = append(notes, look.Callout(look.Danger, e.failure))
-	}
-	for _, remark := range e.proofs.Remarks {
-		if !remark.Blocks {
-			notes = append(notes, look.Line(remark.Message+".", look.Small))
-		}
-	}
-	obstacle, blocked := e.obstacle()
-	e.hint.SetInk(look.Muted)
-	switch {
-	case e.reading > 0:
-		e.hint.Set("Reading the picture…")
-	case !blocked:
-		e.hint.Set(e.outlook())
-	case e.content.Blank() && obstacle.Unfinished && len(e.content.Destinations) > 0:
-		e.hint.Set("")
-	case obstacle.Unfinished:
-		e.hint.Set(sentence(obstacle))
-	case obstacle.Entry > 0:
-		e.hint.SetInk(look.Danger)
-		e.hint.Set(sentence(obstacle))
-	default:
-		e.hint.Set("")
-		notes = append(notes, look.Callout(look.Danger, sentence(obstacle)))
-	}
-	e.notes.Set(notes...)
-	e.send.Relabel(e.verb(), look.Primary)
-	e.send.Enabled(!blocked && !e.posting && e.reading == 0)
-	e.box.Refresh()
-}
-
-// sentence leaves a destination's or a file's name in its own case.
-func sentence(remark service.Remark) string {
-	if name := remark.Destination; remark.ShrinkTo > 0 || name != "" && len(remark.Message) > len(name) && remark.Message[:len(name)+1] == name+" " {
-		return remark.Message + "."
-	}
-	return display.Sentence(remark.Message)
-}
-
-func (e *editor) verb() string {
-	switch {
-	case e.options.scheduled():
-		return "Schedule"
-	case e.form == issueForm:
-		return "Open the issue"
-	case e.form == requestForm:
-		return "Send"
-	case len(e.content.Entries) > 1:
-		return "Post the thread"
-	}
-	return "Post"
-}
-
-func (e *editor) outlook() string {
-	for _, each := range e.known {
-		if each.health == service.Down && slices.Contains(e.content.Destinations, each.name) {
-			return "No connection. Post all the same: it goes when the network is back."
-		}
-	}
-	return ""
-}
-
-func (e *editor) fail(err error) {
-	e.failure = explain(err)
-	e.showProofs()
 }
 
 // post leaves the last word on the text to the service, since the latest proofs may be a keystroke behind.

@@ -56,6 +56,7 @@ func (e *editor) takeDestinations() {
 		if e.drawDestinations(); e.form != before {
 			e.drawBody()
 		}
+		e.box.Refresh()
 		e.proofread()
 	} else if obstacle, blocked := e.obstacle(); blocked && obstacle.Entry == 0 && !obstacle.Unfinished {
 		e.proofread()
@@ -88,11 +89,10 @@ func (e *editor) drawDestinations() {
 		}
 		buttons, e.toButtons = append(buttons, button), append(e.toButtons, button)
 	}
-	label := ""
 	if len(offered) == 0 {
-		label = "Connect an account"
+		buttons = append(buttons, look.NewButton("Connect an account", look.Plain, e.p.host.AddDestination))
 	}
-	e.to.Set(append(buttons, look.NewButton(label, look.Quiet, e.p.host.AddDestination).WithIcon(look.Plus))...)
+	e.to.Set(buttons...)
 	e.options.draw()
 }
 
@@ -113,12 +113,15 @@ func (e *editor) toggle(chosen choice, place int) {
 	if byKeyboard && place < len(e.toButtons) {
 		look.Focus(e.toButtons[place])
 	}
+	e.box.Refresh()
 	e.changed()
 }
 
-func focused(button *look.Button) bool {
-	surface := fyne.CurrentApp().Driver().CanvasForObject(button)
-	return surface != nil && surface.Focused() == button
+// surface is the canvas of the program's one window.
+func surface() fyne.Canvas { return fyne.CurrentApp().Driver().AllWindows()[0].Canvas() }
+
+func focused(control fyne.Focusable) bool {
+	return surface().Focused() == control
 }
 
 // field is one line of the content.
@@ -132,8 +135,10 @@ func (e *editor) field(placeholder string, value *string) *look.Entry {
 }
 
 func (e *editor) drawBody() {
-	look.Focus(nil)
-	e.cards, e.active = nil, min(e.active, len(e.content.Entries)-1)
+	// An entry reports its cursor once more as it loses the keyboard.
+	active := min(e.active, len(e.content.Entries)-1)
+	e.focus(nil)
+	e.cards, e.active = nil, active
 	var parts []fyne.CanvasObject
 	switch e.form {
 	case threadForm:
@@ -148,6 +153,7 @@ func (e *editor) drawBody() {
 	}
 	e.body.Set(parts...)
 	e.showProofs()
+	e.box.Refresh()
 }
 
 func (e *editor) threadFields() (parts []fyne.CanvasObject) {
@@ -213,8 +219,8 @@ func (e *editor) removeEntry(n int) {
 func (e *editor) drawThread() {
 	e.drawBody()
 	e.changed()
-	if e.p.editor == e && e.form == threadForm {
-		look.Focus(e.cards[e.active].area.entry)
+	if e.form == threadForm {
+		e.focus(e.cards[e.active].area.entry)
 		e.sheet.reveal(e.cards[e.active].box, 0, e.cards[e.active].box.Size().Height+look.ControlHeight)
 	}
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/reconciler/service"
-	"github.com/indoubt/indoubt/ui/display"
 	"github.com/indoubt/indoubt/ui/look"
 )
 
@@ -112,7 +111,7 @@ func (l *list) redraw() {
 	for _, draft := range p.drafts {
 		each := line{
 			mark: mark{look.Sheet, look.Muted}, draft: draft.ID, text: draft.Headline(), current: draft.ID == open,
-			note: cmp.Or(strings.Join(draft.Destinations, ", "), "Draft"), when: display.When(draft.SavedAt, now),
+			note: cmp.Or(strings.Join(draft.Destinations, ", "), "Draft"), when: when(draft.SavedAt, now),
 		}
 		if draft.Notice != "" {
 			each.mark, each.note = mark{look.Attention, look.Warn}, "Came back from "+each.note
@@ -123,7 +122,7 @@ func (l *list) redraw() {
 		chain := leading(post)
 		each := line{
 			mark: markOf(chain.Phase), post: post.ID, text: post.Content.Headline(), note: chain.Status,
-			when: display.When(post.CreatedAt.Time, now), current: p.progress != nil && p.progress.post.ID == post.ID,
+			when: when(post.CreatedAt.Time, now), current: p.progress != nil && p.progress.post.ID == post.ID,
 		}
 		switch {
 		case !chain.Phase.Over():
@@ -140,6 +139,13 @@ func (l *list) redraw() {
 		return 52
 	})
 	l.rows.Scroll(l.rows.Offset())
+}
+
+func when(at, now time.Time) string {
+	if at = at.Local(); at.Format(time.DateOnly) == now.Format(time.DateOnly) {
+		return at.Format("15:04")
+	}
+	return at.Format("2 Jan")
 }
 
 // sentSomething is false of a post that was only taken back to be edited, which would clutter the list.

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"fyne.io/fyne/v2"
+
 	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/reconciler/service"
 	"github.com/indoubt/indoubt/ui/display"
@@ -107,7 +109,7 @@ func (p *Pane) Take() {
 	for _, each := range p.keepers {
 		p.keep(each)
 	}
-	showing := p.host.Showing == nil || p.host.Showing()
+	showing := p.host.Showing()
 	if showing || time.Since(p.fetchedAt) > hiddenGap {
 		p.fetch()
 	}
@@ -189,11 +191,11 @@ func (p *Pane) Subject() string {
 // Write opens a new draft, unless the one that is open is still blank.
 func (p *Pane) Write() {
 	if p.editor != nil && p.editor.content.Blank() {
-		p.editor.focus()
+		p.editor.focus(p.editor.first)
 		return
 	}
 	p.openDraft(queue.Draft{ID: service.NewDraftID(), Content: p.usualContent()})
-	p.editor.focus()
+	p.editor.focus(p.editor.first)
 }
 
 // usualContent sends a new post where the last one went, and the first one to every social network.
@@ -217,8 +219,15 @@ func (p *Pane) usualContent() queue.Content {
 	return content
 }
 
+// focus leaves the keyboard where it is while the pane is hidden or under a dialog, since an answer may come at any time.
+func (p *Pane) focus(control fyne.Focusable) {
+	if p.host.Showing() && surface().Overlays().Top() == nil {
+		look.Focus(control)
+	}
+}
+
 func (p *Pane) open(editor *editor, progress *progress, side *look.Box) {
-	look.Focus(nil)
+	p.focus(nil)
 	p.editor, p.progress = editor, progress
 	p.side.Set(side.Growing())
 	p.list.redraw()
@@ -252,7 +261,7 @@ func (p *Pane) openDraftByID(id string, missing func(error)) {
 		default:
 			p.drafts = drafts
 			p.openDraft(drafts[n])
-			p.editor.focus()
+			p.editor.focus(p.editor.first)
 		}
 	})
 }
