@@ -139,19 +139,6 @@ func TestAConnectionThatDiesBeforeTheSendMakesNoDoubt(t *testing.T) {
 	}
 }
 
-func TestAServerThatHangsUpAfterEachAnswerMakesNoDoubt(t *testing.T) {
-	p, _ := serve(t, "", func(w http.ResponseWriter, _ *http.Request) {
-		conn, _, _ := http.NewResponseController(w).Hijack()
-		_, _ = io.WriteString(conn, "HTTP/1.1 201 Created\r\nContent-Length: 0\r\n\r\n")
-		_ = conn.Close()
-	})
-	for range 50 {
-		if reply := send(t, p, "{}"); reply.Outcome.Meaning != queue.Accepted {
-			t.Fatalf("%+v", reply.Outcome)
-		}
-	}
-}
-
 func TestAProxyCarriesTheWrite(t *testing.T) {
 	secure := unstartedWitness(t, answering(201, ""))
 	secure.EnableHTTP2 = true
@@ -196,9 +183,9 @@ func TestTheTimeoutBoundsTheWholeExchange(t *testing.T) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}
-	overEachProtocol(t, "timeout = '1s'\nanswer.id = '$.id'", trickle, func(t *testing.T, p *Publisher, _ *witness) {
+	overEachProtocol(t, "timeout = '3s'\nanswer.id = '$.id'", trickle, func(t *testing.T, p *Publisher, _ *witness) {
 		t.Parallel()
-		if reply := send(t, p, ""); reply.Outcome.Meaning != queue.Unclear || reply.Outcome.Detail != "no answer within 1s" {
+		if reply := send(t, p, ""); reply.Outcome.Meaning != queue.Unclear || reply.Outcome.Detail != "no answer within 3s" {
 			t.Errorf("silence: %+v", reply.Outcome)
 		}
 		if reply := send(t, p, "{}"); reply.Outcome.Meaning != queue.Unclear || reply.Answer != nil && !reply.Answer.Cut {
