@@ -117,12 +117,13 @@ func settlesByCheck(name, url, settings string, writes []service.Write) time.Dur
 		return now
 	}}))
 	defer opened.Close()
+	// The checks are under way already, so the clock starts before profiled collects the garbage.
 	started := time.Now()
-	profiled(name, func() { awaitRest(opened) })
-	took := time.Since(started)
-	if *profiles {
-		note("the time of %s takes in the writing of its profile", name)
-	}
+	var took time.Duration
+	profiled(name, func() {
+		awaitRest(opened)
+		took = time.Since(started)
+	})
 	expectState(opened, queue.Confirmed, len(writes))
 	return took
 }

@@ -21,6 +21,7 @@ var (
 	rounds   = flag.Int("rounds", 3, "take the median of this `number` of rounds")
 	profiles = flag.Bool("profile", false, "write CPU profiles of indoubt's side to the cache folder")
 	mover    = flag.Int("move", 0, "import and export so many `rows`, and print the figures; the transfer rows run this")
+	served   = flag.String("serve", "", "answer for the large or the small `history`, given its home; the million rows run this")
 )
 
 type group struct {
@@ -37,6 +38,10 @@ func main() {
 	flag.Parse()
 	if *mover > 0 {
 		moveRows(*mover)
+		return
+	}
+	if *served != "" {
+		answerOrders(map[string]history{"large": largeHistory(), "small": smallHistory}[*served], flag.Arg(0))
 		return
 	}
 	var names []string

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
@@ -47,28 +50,37 @@ var questions = []question{
 	{"search by key, settled only", 1, func(n int) service.Filter { return service.Filter{View: service.Settled, Search: orderKey(n)} }},
 }
 
-// subject is one of the two stores.
+// subject is one of the two stores. Each is served by a process of its own, so that they share no cache and a start is real.
 type subject struct {
 	history
 	*service.Service
-	path string
 	turn int
+}
+
+// answerOrders prints the time of its start, and then that of each piece of work that it is told to do.
+func answerOrders(h history, home string) {
+	s := &subject{history: h}
+	name := fmt.Sprint("history-", h.total())
+	fmt.Println(profiled(name+"-start", func() {
+		s.Service = must(service.Open(service.Options{Home: home}))
+		expectState(s.Service, queue.Review, s.open)
+	}).Seconds())
+	profiled(name, func() {
+		for orders := bufio.NewScanner(os.Stdin); orders.Scan(); {
+			if n := slices.IndexFunc(questions, func(each question) bool { return each.name == orders.Text() }); n >= 0 {
+				fmt.Println(s.ask(questions[n]).Seconds())
+			} else {
+				fmt.Println(s.decide().Seconds())
+			}
+		}
+	})
+	check(s.Close())
 }
 
 // pick gives another old intent at each call.
 func (s *subject) pick(open bool) int {
 	s.turn++
 	return s.next(s.turn*7919%97*(s.total()-newest)/100, open)
-}
-
-func (s *subject) start() time.Duration {
-	if s.Service != nil {
-		check(s.Close())
-	}
-	return profiled("start", func() {
-		s.Service = must(service.Open(service.Options{Home: s.path}))
-		expectState(s.Service, queue.Review, s.open)
-	})
 }
 
 func (s *subject) ask(asked question) time.Duration {
@@ -89,26 +101,30 @@ func (s *subject) decide() time.Duration {
 func millionRows() {
 	publisher := newShop()
 	defer publisher.Close()
-	large, small := &subject{history: largeHistory()}, &subject{history: smallHistory}
-	for _, each := range []*subject{large, small} {
-		each.path = each.home(publisher.URL)
-		each.start()
-		defer func() { check(each.Close()) }()
-	}
-	compare := func(name string, turns int, work func(*subject) time.Duration) {
-		times := inTurns(turns, func() float64 { return work(large).Seconds() }, func() float64 { return work(small).Seconds() })
+	large := largeHistory()
+	homes := [2]string{large.home(publisher.URL), smallHistory.home(publisher.URL)}
+	note("with %d settled and %d open; the store takes %d bytes an intent, of which %d are the body",
+		large.settled, large.open, must(os.Stat(storeIn(homes[0]))).Size()/int64(large.total()), bodyBytes)
+	var stores [2]*child
+	compare := func(name string, turns int, work func(side int) string) {
+		figure := func(side int) func() float64 {
+			return func() float64 { return must(strconv.ParseFloat(work(side), 64)) }
+		}
+		times := inTurns(turns, figure(0), figure(1))
 		atMost(2).report(name, "with 10000 in all", seconds, times[0], times[1])
 	}
-	note("with %d settled and %d open; the store takes %d bytes an intent, of which %d are the body",
-		large.settled, large.open, must(os.Stat(storeIn(large.path))).Size()/int64(large.total()), bodyBytes)
-	compare("start", *rounds*quickTurns, (*subject).start)
-	profiled("million", func() {
-		for _, asked := range questions {
-			compare(asked.name, *rounds*quickTurns, func(s *subject) time.Duration { return s.ask(asked) })
+	compare("start", *rounds*quickTurns, func(side int) string {
+		if stores[side] != nil {
+			stores[side].close()
 		}
-		compare("a decision", *rounds*quickTurns*quickTurns, (*subject).decide)
+		stores[side] = startChild(self("-serve", []string{"large", "small"}[side], homes[side]))
+		return stores[side].answer()
 	})
-	if sent := publisher.writes.Load(); sent != 0 {
-		panic(fmt.Sprintf("%d writes were sent that nobody ordered", sent))
+	for _, asked := range questions {
+		compare(asked.name, *rounds*quickTurns, func(side int) string { return stores[side].ask(asked.name) })
 	}
+	compare("a decision", *rounds*quickTurns*quickTurns, func(side int) string { return stores[side].ask("decide") })
+	stores[0].close()
+	stores[1].close()
+	expect("writes that nobody ordered", int(publisher.writes.Load()), 0)
 }

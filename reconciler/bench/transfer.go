@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"strconv"
@@ -74,9 +73,11 @@ func moveRows(rows int) {
 func transferRows() {
 	type cost struct{ time, memory float64 }
 	move := func(rows int) (costs [2]cost) {
-		command := exec.Command(must(os.Executable()), "-cache", *cache, "-move", strconv.Itoa(rows), "-profile="+strconv.FormatBool(*profiles))
-		command.Stderr = os.Stderr
-		must(fmt.Sscan(string(must(command.Output())), &costs[0].time, &costs[0].memory, &costs[1].time, &costs[1].memory))
+		mover := startChild(self("-move", strconv.Itoa(rows)))
+		defer mover.close()
+		for n := range costs {
+			must(fmt.Sscan(mover.answer(), &costs[n].time, &costs[n].memory))
+		}
 		return costs
 	}
 	rows := scaled(100_000)

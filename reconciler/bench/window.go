@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,32 +46,11 @@ func (s screen) command(program string, args ...string) *exec.Cmd {
 
 func (s screen) xdotool(args ...string) { check(s.command("xdotool", args...).Run()) }
 
-// shown is a program that follows the orders of package window.
-type shown struct {
-	*exec.Cmd
-	orders    io.WriteCloser
-	answers   *bufio.Reader
-	firstRows time.Duration
-}
-
-func (s screen) open(program string, args ...string) *shown {
-	w := &shown{Cmd: s.command(filepath.Join(*cache, program), args...)}
-	w.orders, w.answers = must(w.StdinPipe()), bufio.NewReader(must(w.StdoutPipe()))
-	w.firstRows = timed(func() {
-		check(w.Start())
-		must(w.answers.ReadString('\n'))
-	})
-	return w
-}
-
-func (w *shown) ask(order string) string {
-	must(fmt.Fprintln(w.orders, order))
-	return must(w.answers.ReadString('\n'))
-}
-
-func (w *shown) close() {
-	check(w.orders.Close())
-	check(w.Wait())
+// open starts a program that follows the orders of package window, and waits for its first rows.
+func (s screen) open(program string, args ...string) *child {
+	shown := startChild(s.command(filepath.Join(*cache, program), args...))
+	shown.answer()
+	return shown
 }
 
 func windowRows() {
@@ -87,9 +65,10 @@ func windowRows() {
 
 	firstRows := func(program string) func() float64 {
 		return func() float64 {
-			w := display.open(program, home)
-			defer w.close()
-			return w.firstRows.Seconds()
+			var shown *child
+			took := timed(func() { shown = display.open(program, home) })
+			shown.close()
+			return took.Seconds()
 		}
 	}
 	times := inTurns(*rounds+2, firstRows("console"), firstRows("bare"))
@@ -110,7 +89,7 @@ func windowRows() {
 	frameRows(display, console)
 }
 
-func frameRows(display screen, console *shown) {
+func frameRows(display screen, console *child) {
 	const changesPerSecond = 1000
 	display.xdotool("search", "--onlyvisible", "--name", "indoubt", "windowfocus", "--sync", "mousemove", "1", "1")
 	compare := func(name string, use func()) {
