@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// decodedSlots holds a large queue's open intents, in about 15 MB.
+	// decodedSlots holds a large backlog, in about 20 MB when it is full.
 	decodedSlots = 1 << 14
 	// decodedBytesMax leaves out the rare intent that carries much evidence.
 	decodedBytesMax = 2 << 10
@@ -40,8 +40,8 @@ func unsealIntent(id queue.ID, sealed []byte) (*queue.Intent, error) {
 		return known.intent, nil
 	}
 	intent, _, err := unseal[*queue.Intent](intentsBucket, idKey(id), sealed)
-	// A walk through the history would push out the intents that are still changing.
-	if err == nil && !pileOf(intent).atRest() {
+	// A list would otherwise fill the memory with intents that nothing is coming back to.
+	if err == nil && (intent.Plan.Attempt != "" || !intent.Plan.CheckAt.IsZero()) {
 		rememberDecoded(sealed, intent)
 	}
 	return intent, err
