@@ -166,6 +166,8 @@ func (c *console) retitle() {
 		title = strings.TrimPrefix(shorten(c.posts.Subject(), subjectCharsMax)+" — Posts — indoubt", " — ")
 	case c.firstRun():
 		title = "Welcome — indoubt"
+	case c.list.feed.loading():
+		title = "Loading — " + title
 	case subject != "":
 		title = subject + " — " + title
 	}

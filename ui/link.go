@@ -130,9 +130,12 @@ func (c *console) take(latest news) {
 		c.onNews()
 	}
 	if len(latest.Alerts) > 0 {
-		message := latest.Alerts[len(latest.Alerts)-1].Message
-		go desktop.Notify(c.ctx, c.app, message)
-		c.footer.mention(look.Warn, message)
+		alert := latest.Alerts[len(latest.Alerts)-1]
+		go desktop.Notify(c.ctx, c.app, alert.Message)
+		// The sidebar counts all that need a person, and a second number beside it would only puzzle.
+		if alert.Kind != service.AlertNeedsPerson {
+			c.footer.mention(look.Warn, alert.Message)
+		}
 	}
 	c.redraw()
 }

@@ -22,7 +22,10 @@ import (
 
 // The tests in this file run the real program on a real X server, and learn the results from the service and the publishers.
 
-var pictures = flag.String("pictures", "", "a folder in which to save pictures of the window")
+var (
+	pictures = flag.String("pictures", "", "a folder in which to save pictures of the window")
+	drawTime = flag.Duration("draw", time.Second, "how long the window is given to draw before each picture")
+)
 
 var binaryFolder string
 
@@ -52,7 +55,7 @@ func openWindow(t *testing.T, home string, width, height int, env ...string) *dr
 // picture saves the screen if pictures were asked for, once the window has had time to draw.
 func picture(window *drive.Window, name string) {
 	if *pictures != "" {
-		time.Sleep(1500 * time.Millisecond)
+		time.Sleep(*drawTime)
 		window.SavePicture(filepath.Join(*pictures, name+".png"))
 	}
 }
