@@ -39,6 +39,8 @@ func TestMondaysBacklogIsClearedInSixtyKeystrokes(t *testing.T) {
 	}
 	before := must(ops.Status(t.Context()))
 	window.AwaitTitle(fmt.Sprintf(`Needs you \(%d\)`, before.NeedsPerson))
+	window.Press("2")
+	window.AwaitTitle(`Checking \(`)
 	window.Press("1")
 	picture(window, "monday")
 
