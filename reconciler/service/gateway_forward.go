@@ -73,7 +73,7 @@ func (s *Service) forward(ctx context.Context, submission queue.Submission) (For
 	waiting := &call{Service: s, party: s.gateway.callers.join(s.store, writeName{submission.Destination, submission.Key})}
 	defer waiting.party.leave()
 	waiting.changed = waiting.party.next()
-	err := waiting.ask(submission)
+	err := waiting.ask(ctx, submission)
 	if err == nil {
 		err = waiting.wait(ctx, waiting.until, s.Stopping())
 	}
@@ -109,14 +109,16 @@ func (s *Service) prepareForwarded(ctx context.Context, write Write) (queue.Subm
 }
 
 // ask registers the write, or asks for the intent that stands for it to be sent, in one commit.
-func (c *call) ask(submission queue.Submission) (err error) {
+func (c *call) ask(ctx context.Context, submission queue.Submission) (err error) {
 	open := c.open(submission.Destination)
-	c.intent, err = c.reconciler.Transact(submission.Destination, func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
+	var fresh bool
+	rule := func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
 		c.awaited, c.cause, c.answer, c.until = 0, false, nil, now.Wall.Add(min(terms.Timeout, turnWaitMax))
 		if open {
 			submission.AskedUntil = c.until
 		}
 		intent, known, err := queue.Register(tx, submission, terms, now)
+		fresh = !known
 		switch {
 		case err != nil:
 			return nil, err
@@ -138,8 +140,25 @@ func (c *call) ask(submission queue.Submission) (err error) {
 			})
 		}
 		return intent, err
-	})
+	}
+	if !open || !c.isNew(submission) {
+		c.intent, err = c.reconciler.Transact(submission.Destination, rule)
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.working, cancel)()
+	c.intent, err = c.reconciler.Dispatch(ctx, submission.Destination, rule, func() bool { return fresh })
 	return err
+}
+
+// isNew spares a repeat the connection that only a new write needs. The commit has the last word.
+func (c *call) isNew(submission queue.Submission) bool {
+	var known *queue.Intent
+	return c.view(func(tx *storage.Tx) (err error) {
+		known, err = queue.Known(tx, submission)
+		return err
+	}) == nil && known == nil
 }
 
 // open reports whether a write could leave soon. A destination that is down is tried afresh for each caller.
