@@ -137,14 +137,18 @@ func exportHistory(to *bytes.Buffer, format Format, tx *storage.Tx, intent *queu
 
 func appendRow[T exportedIntent | exportedEvent](to *bytes.Buffer, format Format, columns []column[T], row T) error {
 	if format == FormatJSONLines {
-		encoder := json.NewEncoder(to)
+		var line bytes.Buffer
+		encoder := json.NewEncoder(&line)
 		encoder.SetEscapeHTML(false)
-		return encoder.Encode(row)
+		err := encoder.Encode(row)
+		to.Write(transfer.EscapeJSON(line.Bytes()))
+		return err
 	}
 	cells := make([]string, len(columns))
 	for n, each := range columns {
-		// An export may be printed to a terminal. Keys, paths and bodies are always text by now.
-		if cells[n] = each.cell(&row); !transfer.IsText(cells[n]) {
+		// An export may be printed to a terminal. Keys and paths are the user's own, and must come back exactly.
+		exact := each.name == "key" || each.name == "wire_key" || each.name == "path"
+		if cells[n] = each.cell(&row); !exact && !transfer.IsText(cells[n]) {
 			cells[n] = queue.Visible(cells[n])
 		}
 	}

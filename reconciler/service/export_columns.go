@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/transfer"
 )
 
 // column is one column of a CSV export.
@@ -86,5 +87,5 @@ func jsonCell[T []queue.Header | queue.Attempt | queue.Check | uint64](value *T)
 	}
 	// These were decoded from JSON a moment ago.
 	text, _ := json.Marshal(value)
-	return string(text)
+	return string(transfer.EscapeJSON(text))
 }

@@ -41,12 +41,12 @@ func busyWorld(t *testing.T) world {
 	w.send("=1+1", "\x00\xff", sandbox.LoseAnswer)
 	w.send("'=1+1", "", sandbox.Status(400))
 	abandoned := w.send("1.5E+10", `{"api_key": "stays", "n": 9007199254740993}`, sandbox.LoseAnswer)
-	_, err := w.Decide(t.Context(), abandoned, queue.Decision{Action: queue.Abandon, Actor: "@ops", Note: "=HYPERLINK(\"x\")\x1b[2J"})
+	_, err := w.Decide(t.Context(), abandoned, queue.Decision{Action: queue.Abandon, Actor: "@ops", Note: "=HYPERLINK(\"x\")\x1b[2J\u009b\u202e\x7f"})
 	must(t, err)
 	w.send("", `{"channel": "c", "sources": ["a"], "try": 1}`, sandbox.Status(400))
 	w.send("", `{"channel": "c", "sources": ["A"], "try": 2}`, sandbox.OK)
 	w.expectImport(header+"d,,2024-03-01T08:00:00.123456789Z,/records,keyless\nd,-5,1709280000,/records,\n", service.ImportOptions{}, "2/2 0 0 0")
-	_, err = w.Begin(t.Context(), service.Write{Destination: "d", Key: "never sent", Path: "/records", Body: []byte("+cmd")})
+	_, err = w.Begin(t.Context(), service.Write{Destination: "d", Key: "never sent", Path: "/records", Body: []byte("+cmd\u202e")})
 	must(t, err)
 	return w
 }
@@ -56,6 +56,9 @@ func TestAnExportImportsAgainWithKeysAndBodiesIntact(t *testing.T) {
 		t.Run(string(format), func(t *testing.T) {
 			from, to := busyWorld(t), newWorld(t, evidenceSets)
 			file := from.export(service.ExportOptions{Format: format})
+			if strings.ContainsAny(file, "\x1b\u009b\u202e\x7f") {
+				t.Errorf("the export could act on a terminal: %q", file)
+			}
 			from.expectImport(file, service.ImportOptions{}, "0/0 8 1 0")
 			to.expectImport(file, service.ImportOptions{}, "8/8 0 1 0")
 			to.expectImport(file, service.ImportOptions{}, "0/0 8 1 0")

@@ -3,6 +3,7 @@ package transfer
 import (
 	"bytes"
 	"encoding/base64"
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -42,11 +43,32 @@ func unguard(text string) string {
 	return text
 }
 
-// IsText reports whether bytes can stand in an export as they are: UTF-8 with no control character but tabs and line ends.
+// IsText reports whether bytes can stand in an export as they are: UTF-8 with no control of a terminal or of direction, but for tabs and line ends.
 func IsText(text string) bool {
-	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(char rune) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, acts)
+}
+
+func acts(char rune) bool {
+	if char < utf8.RuneSelf {
 		return unicode.IsControl(char) && char != '\t' && char != '\r' && char != '\n'
-	})
+	}
+	return unicode.In(char, unicode.Cc, unicode.Bidi_Control)
+}
+
+// EscapeJSON spells out the controls that encoding/json leaves as they are. The value stays the same.
+func EscapeJSON(text []byte) []byte {
+	if !bytes.ContainsFunc(text, acts) {
+		return text
+	}
+	var escaped []byte
+	for _, char := range string(text) {
+		if acts(char) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, char)
+		} else {
+			escaped = utf8.AppendRune(escaped, char)
+		}
+	}
+	return escaped
 }
 
 // BodyCells gives a body for the columns body and body_base64, of which one stays empty.
