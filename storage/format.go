@@ -12,7 +12,8 @@ import (
 // migrations[n] takes a store from format n+1 to the next. Add one whenever an older program could misread the file.
 var migrations []func(*Tx) error
 
-func currentFormat() uint64 { return uint64(len(migrations)) + 1 }
+// Format is the version of the format that this program writes.
+func Format() uint64 { return uint64(len(migrations)) + 1 }
 
 var (
 	// formatKey holds eight plain bytes, so that every version of the program can read it.
@@ -34,7 +35,7 @@ type identity struct {
 type NewerFormatError struct{ Format uint64 }
 
 func (e *NewerFormatError) Error() string {
-	return fmt.Sprintf("a newer indoubt wrote this store (format %d; this program reads up to %d); upgrade indoubt", e.Format, currentFormat())
+	return fmt.Sprintf("a newer indoubt wrote this store (format %d; this program reads up to %d); upgrade indoubt", e.Format, Format())
 }
 
 func allBuckets() [][]byte { return slices.Concat([][]byte{metaBucket}, recordBuckets, indexBuckets) }
@@ -46,7 +47,7 @@ func initialise(tx *Tx, salt string) error {
 			return err
 		}
 	}
-	return tx.setIdentity(identity{Format: currentFormat(), Salt: salt, Generation: newGeneration()})
+	return tx.setIdentity(identity{Format: Format(), Salt: salt, Generation: newGeneration()})
 }
 
 func newGeneration() uint64 {
@@ -66,7 +67,7 @@ func (t *Tx) identity() (identity, error) {
 	}
 	sealed, _, err := unseal[identity](metaBucket, identityKey, meta.Get(identityKey))
 	switch {
-	case format > currentFormat() && (err != nil || sealed.Format == format):
+	case format > Format() && (err != nil || sealed.Format == format):
 		return sealed, &NewerFormatError{Format: format}
 	case err != nil || sealed.Format != format || format == 0:
 		return sealed, errNoIdentity
@@ -96,7 +97,7 @@ func upgrade(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	for ; current.Format < currentFormat(); current.Format++ {
+	for ; current.Format < Format(); current.Format++ {
 		if err := migrations[current.Format-1](tx); err != nil {
 			return fmt.Errorf("from format %d: %w", current.Format, err)
 		}
@@ -106,7 +107,7 @@ func upgrade(tx *Tx) error {
 
 // migrate takes a backup and then upgrades in one commit, so that a failure leaves the store as it was.
 func (s *Store) migrate(format uint64) error {
-	if format == currentFormat() {
+	if format == Format() {
 		return nil
 	}
 	backup := keptName(s.path, fmt.Sprint("format-", format), s.options.now())

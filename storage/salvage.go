@@ -158,7 +158,7 @@ func (s *salvage) copyReadable(ctx context.Context, old snapshot) error {
 		return err
 	}
 	current, err := s.tx.identity()
-	if err == nil && current.Format != currentFormat() {
+	if err == nil && current.Format != Format() {
 		return errors.New("the store is in an older format; salvage it with the indoubt that wrote it, or restore a backup")
 	}
 	return initialise(s.tx, cmp.Or(current.Salt, rand.Text()))

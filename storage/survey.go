@@ -159,7 +159,7 @@ func (s *Survey) readContent(ctx context.Context, tx *Tx, last *mark, all bool) 
 	} else if err != nil {
 		return err
 	}
-	if s.identity.Format == currentFormat() {
+	if s.identity.Format == Format() {
 		for _, name := range allBuckets() {
 			if tx.bolt.Bucket(name) == nil {
 				s.broken(fmt.Sprintf("%q is missing", name))

@@ -226,7 +226,7 @@ func (e *examination) examineSettings() {
 	switch current, err := readSettings(e.options.Home); {
 	case err != nil:
 		e.observe("settings", SeverityProblem, "%v", err)
-	case current.Retention.Bodies.Duration > 0:
+	case current.Retention.Bodies.length > 0:
 		e.observe("settings", SeverityOK, "settled intents keep their bodies for %s", current.Retention.Bodies)
 	default:
 		e.observe("settings", SeverityOK, "bodies are kept for ever")

@@ -57,7 +57,8 @@ func (s *Service) openStore() (*storage.Store, error) {
 func makePrivate(home string) {
 	files, err := os.ReadDir(home)
 	foreign := func(file os.DirEntry) bool {
-		return !strings.HasPrefix(file.Name(), "indoubt.") && !slices.Contains([]string{"destinations", "gateway-tokens", "run", settingsFile}, file.Name())
+		ours := strings.HasPrefix(file.Name(), "indoubt.") || strings.HasPrefix(file.Name(), "indoubt-") && strings.HasSuffix(file.Name(), ".log")
+		return !ours && !slices.Contains([]string{"destinations", "gateway-tokens", "run", settingsFile}, file.Name())
 	}
 	if info, statErr := os.Stat(home); err == nil && statErr == nil && info.Mode().Perm()&0o077 != 0 && !slices.ContainsFunc(files, foreign) {
 		_ = os.Chmod(home, info.Mode().Perm()&0o700)

@@ -27,7 +27,7 @@ type upkeepState struct {
 
 // notice wakes retention if its setting has been edited.
 func (u *upkeepState) notice(current settings) {
-	if int64(current.Retention.Bodies.Duration) != u.keeping.Load() {
+	if int64(current.Retention.Bodies.length) != u.keeping.Load() {
 		signal(u.edited)
 	}
 }

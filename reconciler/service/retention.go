@@ -34,7 +34,7 @@ func (s *Service) retain(ctx context.Context) {
 	for {
 		// A broken file removes nothing, and Status warns of it.
 		current, _ := s.settings()
-		keep, gap := current.Retention.Bodies.Duration, time.Minute
+		keep, gap := current.Retention.Bodies.length, time.Minute
 		s.upkeep.keeping.Store(int64(keep))
 		var ripe <-chan time.Time
 		if keep > 0 {

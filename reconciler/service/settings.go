@@ -30,13 +30,13 @@ type settings struct {
 }
 
 // lifetime is a positive duration as Go writes it, a number of days such as 30d, or "forever".
-type lifetime struct{ time.Duration }
+type lifetime struct{ length time.Duration }
 
 func (l lifetime) String() string {
-	if l.Duration%(24*time.Hour) == 0 {
-		return fmt.Sprintf("%dd", l.Duration/(24*time.Hour))
+	if l.length%(24*time.Hour) == 0 {
+		return fmt.Sprintf("%dd", l.length/(24*time.Hour))
 	}
-	return l.Duration.String()
+	return l.length.String()
 }
 
 func (l *lifetime) UnmarshalText(text []byte) error {
@@ -51,7 +51,7 @@ func (l *lifetime) UnmarshalText(text []byte) error {
 		}
 	}
 	length, err := time.ParseDuration(rest)
-	if l.Duration = time.Duration(days*float64(day)) + length; err != nil || l.Duration <= 0 {
+	if l.length = time.Duration(days*float64(day)) + length; err != nil || length < 0 || l.length <= 0 {
 		return errors.New(`give a length of time such as "30d" or "12h", or "forever"`)
 	}
 	return nil

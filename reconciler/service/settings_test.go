@@ -1,0 +1,34 @@
+package service
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestRetentionIsReadAsPeopleWriteIt(t *testing.T) {
+	const refused = -1
+	for text, want := range map[string]time.Duration{
+		`"30d"`: 720 * time.Hour, `"1.5d"`: 36 * time.Hour, `"1d12h"`: 36 * time.Hour, `"90m"`: 90 * time.Minute, `"forever"`: 0,
+		`"0s"`: refused, `"0d"`: refused, `"-1h"`: refused, `"1d-23h"`: refused, `"d"`: refused, `"NaNd"`: refused, `"1e9d"`: refused,
+		`""`: refused, `30`: refused, `true`: refused, `["30d"]`: refused,
+	} {
+		read, err := parseSettings("settings.toml", []byte("\ufeff[retention]\r\nbodies = "+text+"\r\n"))
+		if got := read.Retention.Bodies.length; want == refused && (err == nil || got != 0) || want != refused && (err != nil || got != want) {
+			t.Errorf("%s gave %s, %v", text, got, err)
+		}
+	}
+}
+
+func FuzzSettings(f *testing.F) {
+	f.Add("[retention]\nbodies = \"30d\"\n[alerts]\ncommand = [\"notify-send\"]\n")
+	f.Add("\xff\xfe[\x00a\x00]\x00")
+	f.Add("retention.bodies.Duration = -5\n")
+	f.Add("retention = { bodies = \"2562047h1d\" }")
+	f.Fuzz(func(t *testing.T, text string) {
+		read, err := parseSettings("settings.toml", []byte(text))
+		if keep := read.Retention.Bodies.length; keep < 0 || err != nil && (keep != 0 || !strings.HasPrefix(err.Error(), "settings.toml")) {
+			t.Fatalf("%s, %v", keep, err)
+		}
+	})
+}
