@@ -28,8 +28,10 @@ type Chain struct {
 	Destination string `json:"destination"`
 	Network     string `json:"network,omitempty"`
 	// Dated means that a step's bytes hold the time at which it was made.
-	Dated bool   `json:"dated,omitempty"`
-	Steps []Step `json:"steps"`
+	Dated bool `json:"dated,omitempty"`
+	// Titled means that the content's title and repository count.
+	Titled bool   `json:"titled,omitempty"`
+	Steps  []Step `json:"steps"`
 	// StartAt is when the writer last meant it to go.
 	StartAt  time.Time `json:"start_at"`
 	NotAfter time.Time `json:"not_after,omitzero"`
@@ -300,8 +302,11 @@ func (c *Chain) Twins(p Progress, keyed bool, now Moment) bool {
 		return true
 	}
 	for n, intent := range p.Intents {
-		mayExist := intent != nil && c.Steps[n].Picture == 0 && (intent.Doubted || intent.State == Confirmed && !keyed)
-		if mayExist && (!intent.State.Settled() || now.Wall.Sub(intent.SettledAt) < twinWindow) {
+		if intent == nil || c.Steps[n].Picture > 0 {
+			continue
+		}
+		mayExist := intent.Doubted || intent.State == Confirmed && !keyed
+		if !intent.State.Settled() || mayExist && now.Wall.Sub(intent.SettledAt) < twinWindow {
 			return true
 		}
 	}

@@ -169,8 +169,11 @@ func (c Content) Hash() string {
 
 // Opening stands for the first thing that a reader at the destination would see. It is equal for twins,
 // even where a later post of the thread was mended in between.
-func (c Content) Opening(destination string) string {
-	opening := Content{Destinations: []string{destination}, Title: c.Title, Repository: c.Repository, Request: c.Request, Follows: c.Follows}
+func (c Content) Opening(chain Chain) string {
+	opening := Content{Destinations: []string{chain.Destination}, Follows: chain.Thread(c, 0)}
+	if chain.Titled {
+		opening.Title, opening.Repository = c.Title, c.Repository
+	}
 	if len(c.Entries) > 0 {
 		first := Entry{Text: strings.TrimSpace(c.Entries[0].Text)}
 		for _, picture := range c.Entries[0].Pictures {

@@ -51,7 +51,7 @@ func (t *Tx) InsertPost(post *queue.Post) error {
 	}
 	post.ID = count + 1
 	for _, chain := range post.Chains {
-		opening := post.Content.Opening(chain.Destination)
+		opening := post.Content.Opening(chain)
 		earlier, err := t.PostsByOpening(opening)
 		if err == nil {
 			err = postOpenings.Put(t, opening, slices.Insert(earlier[:min(len(earlier), openingsKept)], 0, post.ID))

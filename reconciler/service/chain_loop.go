@@ -19,6 +19,8 @@ const chainNapMax = 2 * time.Second
 type publishingState struct {
 	wake chan struct{}
 	open atomic.Bool
+	// unmade counts the chains that will go on by themselves and have no intent to show for it yet.
+	unmade atomic.Int64
 
 	mutex sync.Mutex
 	// watched holds the intents of the open posts, so that other commits do not wake the loop.
@@ -169,7 +171,7 @@ func (s *Service) advanceOnce(versions map[chainName]string) (wakeAt time.Time, 
 	if err != nil {
 		return wakeAt, err
 	}
-	watched, seen := map[queue.ID]bool{}, map[chainName]string{}
+	watched, seen, unmade := map[queue.ID]bool{}, map[chainName]string{}, int64(0)
 	for _, each := range open {
 		if each.finished() {
 			err = errors.Join(err, s.closePost(each.post.ID))
@@ -181,6 +183,9 @@ func (s *Service) advanceOnce(versions map[chainName]string) (wakeAt time.Time, 
 			for _, step := range each.post.Chains[n].Steps {
 				watched[step.Intent] = true
 			}
+			if progress.Current() == nil && !progress.WakeAt.IsZero() {
+				unmade++
+			}
 			if versions[name] != seen[name] {
 				s.callWriter(progress)
 			}
@@ -191,6 +196,7 @@ func (s *Service) advanceOnce(versions map[chainName]string) (wakeAt time.Time, 
 			}
 		}
 	}
+	s.publishing.unmade.Store(unmade)
 	if !maps.Equal(versions, seen) {
 		// Time alone changes a chain too, and then no commit tells the watchers.
 		s.feed.statusChanged()

@@ -110,7 +110,8 @@ func (s *Service) planChains(ctx context.Context, post *queue.Post) ([]*queue.Su
 		}
 		target := compose.Target{Name: name, Network: found.destination.Network}
 		chain := queue.Chain{
-			Destination: name, Network: target.Network, Dated: target.Dated(), Steps: target.Steps(content), StartAt: post.CreatedAt, NotAfter: content.NotAfter,
+			Destination: name, Network: target.Network, Dated: target.Dated(), Titled: target.Network == compose.Issue,
+			Steps: target.Steps(content), StartAt: post.CreatedAt, NotAfter: content.NotAfter,
 		}
 		if content.SendAt.After(chain.StartAt) {
 			chain.StartAt = content.SendAt
@@ -130,7 +131,7 @@ func (s *Service) startChain(tx *storage.Tx, content queue.Content, chain *queue
 	terms, now := s.reconciler.Terms(chain.Destination), s.now()
 	// A typed request is a write like any other, and the rule for those is enough.
 	if !terms.AllowTwins && !targetOf(chain).TakesRequests() {
-		if chain.Twin, err = findOriginalPost(tx, content, chain.Destination, keyed, now); err != nil {
+		if chain.Twin, err = findOriginalPost(tx, content, *chain, keyed, now); err != nil {
 			return err
 		}
 	}
@@ -141,8 +142,8 @@ func (s *Service) startChain(tx *storage.Tx, content queue.Content, chain *queue
 	return turn.Make(*opener)
 }
 
-func findOriginalPost(tx *storage.Tx, content queue.Content, destination string, keyed bool, now queue.Moment) (*queue.Original, error) {
-	ids, err := tx.PostsByOpening(content.Opening(destination))
+func findOriginalPost(tx *storage.Tx, content queue.Content, twin queue.Chain, keyed bool, now queue.Moment) (*queue.Original, error) {
+	ids, err := tx.PostsByOpening(content.Opening(twin))
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +157,7 @@ func findOriginalPost(tx *storage.Tx, content queue.Content, destination string,
 			if err != nil {
 				return nil, err
 			}
-			if chain.Destination == destination && chain.Twins(progress, keyed, now) {
+			if chain.Destination == twin.Destination && chain.Twins(progress, keyed, now) {
 				return &queue.Original{Post: id, Intent: chain.Steps[0].Intent}, nil
 			}
 		}

@@ -105,7 +105,7 @@ func stepLabel(chain *queue.Chain, n int) string {
 
 func (s *Service) presentChain(post queue.Post, chain *queue.Chain, progress queue.Progress) Chain {
 	shown := Chain{
-		Destination: chain.Destination, Phase: progress.Phase, Version: progress.Version(), Step: progress.Step,
+		Destination: chain.Destination, Network: Text(chain.Network), Phase: progress.Phase, Version: progress.Version(), Step: progress.Step,
 		LookAlikes: []queue.Record{}, Actions: []PostAction{}, Draft: Text(chain.ReturnedAs),
 	}
 	telling := chainTeller{chain: chain, Progress: progress, now: s.now().Wall, health: Broken}

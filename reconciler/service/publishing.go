@@ -108,6 +108,7 @@ type Post struct {
 // Chain is how a post stands at one destination.
 type Chain struct {
 	Destination string      `json:"destination"`
+	Network     Text        `json:"network"`
 	Phase       queue.Phase `json:"phase"`
 	// Version names what a decision on the chain rests on.
 	Version string `json:"version"`

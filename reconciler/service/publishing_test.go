@@ -145,7 +145,9 @@ func TestWithdrawingRacesTheReconcilerAndOneOfThemWins(t *testing.T) {
 func TestTheSameWordsAgainAreHeldUnlessAKeyNamesThem(t *testing.T) {
 	d := newDesk(t, "")
 	d.reaches(d.post(threadOf("news", "more")), queue.PhasePublished)
-	twin := d.post(threadOf("news", "more, mended"))
+	mended := threadOf("news", "more, mended")
+	mended.Repository = "left/over"
+	twin := d.post(mended)
 	expect(d, "the intent's flag", fmt.Sprint(d.reaches(twin, queue.PhaseTwin).Intent.Flags), "[twin]")
 	d.timeline("news > more")
 	given(d.decide(twin, service.SendChain))

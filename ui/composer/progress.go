@@ -26,15 +26,18 @@ type progress struct {
 
 func newProgress(p *Pane, post service.Post) *progress {
 	v := &progress{p: p, tools: look.Row(8), chains: look.Column(10), notice: look.Column(0), cards: make([]fyne.CanvasObject, len(post.Chains))}
-	page := look.Column(14, v.notice, v.chains).Padded(20, 14).Add(p.written(post.Content)...)
+	page := look.Column(14, v.notice, v.chains).Padded(20, 14).Add(p.written(post)...)
 	v.box = look.Column(0, look.Row(12, look.Grow(look.Line(post.Content.Headline(), look.Title)), v.tools).Padded(20, 0).Tall(barHeight), look.Divider(), look.NewScroll(page))
 	v.show(post)
 	return v
 }
 
 // written sets out what was posted.
-func (p *Pane) written(content queue.Content) []fyne.CanvasObject {
-	parts := []fyne.CanvasObject{look.Divider()}
+func (p *Pane) written(post service.Post) []fyne.CanvasObject {
+	content, parts := post.Content, []fyne.CanvasObject{look.Divider()}
+	if !slices.ContainsFunc(post.Chains, func(chain service.Chain) bool { return chain.Network == service.Issues }) {
+		content.Repository = ""
+	}
 	for _, fact := range [][2]string{{"Repository", content.Repository}, {"Title", content.Title}, {"Warning", content.Warning}} {
 		if fact[1] != "" {
 			parts = append(parts, look.Fact(fact[0], look.Grow(look.Paragraph(fact[1], look.Body))))
@@ -68,9 +71,14 @@ func (v *progress) show(post service.Post) {
 			v.cards[n] = v.chainCard(chain)
 		}
 	}
-	if v.tools.Set(); post.Withdrawable {
-		v.tools.Set(look.NewButton("Take back and edit", look.Plain, v.withdraw))
+	var tools []fyne.CanvasObject
+	if post.Withdrawable {
+		tools = append(tools, look.NewButton("Take back and edit", look.Plain, v.withdraw))
 	}
+	if waiting := awaitingWord(post); len(waiting) > 1 {
+		tools = append(tools, look.NewButton("Send all now", look.Plain, func() { v.send(waiting) }))
+	}
+	v.tools.Set(tools...)
 	v.chains.Set(v.cards...)
 	v.box.Refresh()
 }
@@ -195,6 +203,20 @@ func (v *progress) apply(decision service.PostDecision, done func(service.Post))
 			done(post)
 		}
 	})
+}
+
+// awaitingWord gives the chains that one answer can let go. A twin is not among them, since it needs a look of its own.
+func awaitingWord(post service.Post) []service.Chain {
+	return slices.DeleteFunc(slices.Clone(post.Chains), func(chain service.Chain) bool {
+		return chain.Phase != queue.PhaseAsking && chain.Phase != queue.PhaseScheduled
+	})
+}
+
+func (v *progress) send(chains []service.Chain) {
+	if len(chains) > 0 {
+		decision := service.PostDecision{Action: service.SendChain, Destination: chains[0].Destination, IfVersion: chains[0].Version}
+		v.apply(decision, func(service.Post) { v.send(chains[1:]) })
+	}
 }
 
 func (v *progress) withdraw() {
