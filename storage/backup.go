@@ -10,7 +10,7 @@ import (
 	"github.com/indoubt/indoubt/queue"
 )
 
-// Backup is BackupContext for a caller that needs neither.
+// Backup is BackupContext for a caller that neither cancels nor counts.
 func (s *Store) Backup(path string) error {
 	_, err := s.BackupContext(context.Background(), path)
 	return err

@@ -41,10 +41,9 @@ type Recovery struct {
 	Acknowledged bool   `json:"acknowledged,omitempty"`
 }
 
-const (
-	recoveries     Shelf[Recovery] = "recoveries"
-	latestRecovery                 = "latest"
-)
+const recoveries Shelf[Recovery] = "recoveries"
+
+const latestRecovery = "latest"
 
 // Recovery returns the latest, or nil. Whatever was under way before its time may have gone further than the store shows.
 func (t *Tx) Recovery() (*Recovery, error) {

@@ -77,18 +77,21 @@ func (s *salvage) carvePart(key, sealed []byte) error {
 	if intent == nil {
 		return nil
 	}
-	if len(key) == 16 {
-		event, _, err := unseal[queue.Event](bucket, key, sealed)
-		if err != nil || event.Kind == "" || event.Version != uint64(trailingID(key)) || event.Version > intent.Version {
-			return nil
-		}
-	} else if intentIn(key, sealed) != nil || !isRequestOf(intent, key, sealed) {
+	if !isEventOf(intent, key, sealed) && !isRequestOf(intent, key, sealed) {
 		return nil
 	}
 	return s.putRecord([][]byte{bucket}, key, sealed)
 }
 
+func isEventOf(intent *queue.Intent, key, sealed []byte) bool {
+	event, _, err := unseal[queue.Event](historyBucket, key, sealed)
+	return err == nil && len(key) == 16 && event.Kind != "" && event.Version == uint64(trailingID(key)) && event.Version <= intent.Version
+}
+
 func isRequestOf(intent *queue.Intent, key, sealed []byte) bool {
+	if len(key) != 8 || intentIn(key, sealed) != nil {
+		return false
+	}
 	request, body, err := unseal[queue.Request](requestsBucket, key, sealed)
 	return err == nil && !intent.Bodiless && request.Method != "" && queue.HashBody(body) == intent.BodySHA256
 }
