@@ -21,6 +21,8 @@ type Note struct {
 }
 
 // Fiber is Fiber's idempotency middleware in front of POST /notes. Its header is X-Idempotency-Key, with 36 characters.
+//
+//nolint:misspell // It is the framework's name.
 type Fiber struct {
 	URL string
 

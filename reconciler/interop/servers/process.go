@@ -1,6 +1,6 @@
 // Package servers starts real servers on loopback for a test, and stops them when it ends.
 //
-// All but Fiber must first be installed by reconciler/interop/run, so tests that use them carry the build tag interop.
+// Those that are not Go modules must first be installed by reconciler/interop/run, so their tests carry the build tag interop.
 package servers
 
 import (
