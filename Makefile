@@ -5,7 +5,8 @@ LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 NEED := assets/scripts/system-packages
 FIND := find . \( -name '.?*' -o -name node_modules -o -name dist \) -prune -o
 NESTED = $(filter-out ./,$(dir $(shell $(FIND) -name go.mod -print)))
-TEST := go test -race -timeout 45m
+# Several tests build the program and run it, which the test cache cannot see.
+TEST := go test -race -count=1 -timeout 45m
 
 # Linux without a display gets the headless build, which needs neither a C compiler nor X.
 BUILD_HERE := $(if $(filter Linux,$(shell uname -s)),$(if $(DISPLAY),build,headless),build)
