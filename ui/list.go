@@ -212,11 +212,10 @@ func (p *listPane) moved() {
 	if _, found := p.model.Cursor(); found {
 		p.onDestination = false
 	}
-	if p.held() {
-		p.show()
-	} else {
-		p.arrange()
+	if !p.held() {
+		p.model.Tidy(time.Now())
 	}
+	p.show()
 	if row, found := p.model.Cursor(); found {
 		n, _ := p.model.Find(row.Spot())
 		p.rows.Reveal(n)

@@ -59,6 +59,8 @@ type List struct {
 	// selected holds each intent as it was when it was selected.
 	selected map[queue.ID]service.Intent
 	unplaced map[queue.ID]bool
+	// arrangedAt is when the rows were last put in order, and zero if they may be out of it.
+	arrangedAt time.Time
 }
 
 // NewList makes an empty list. Without newestFirst, what is most urgent comes first.
@@ -78,6 +80,10 @@ func (l *List) Put(intent service.Intent, belongs bool) {
 	case known && intent.Version >= entry.Version:
 		if entry.Gone == belongs || entry.Cause != intent.Cause {
 			l.unplaced[intent.ID] = true
+		}
+		if then := l.arrangedAt; l.grouping.name(intent, then) != entry.group || weigh(intent, then) != weigh(entry.Intent, then) ||
+			!intent.LeaseEndsAt.Equal(entry.LeaseEndsAt.Time) {
+			l.arrangedAt = time.Time{}
 		}
 		entry.Intent, entry.Gone = intent, !belongs
 	}
@@ -136,6 +142,21 @@ func (l *List) Arrange(now time.Time) {
 	}
 	clear(l.unplaced)
 	l.lay()
+	l.arrangedAt = now
+	// What stayed only for the cursor's sake goes once the cursor has.
+	if row, found := l.Cursor(); found && (!row.live() || row.Entry != nil && row.Entry.group != l.grouping.name(row.Entry.Intent, now)) {
+		l.arrangedAt = time.Time{}
+	}
+}
+
+// orderLife is how long an order stands that only the passing of time could change.
+const orderLife = 5 * time.Second
+
+// Tidy is Arrange for each keystroke: it does nothing while the rows are in order.
+func (l *List) Tidy(now time.Time) {
+	if len(l.unplaced) > 0 || now.Sub(l.arrangedAt).Abs() > orderLife {
+		l.Arrange(now)
+	}
 }
 
 // compare goes by nothing that time changes, so that rows keep their order.

@@ -159,3 +159,20 @@ func BenchmarkArrange10000(b *testing.B) {
 		list.Arrange(now)
 	}
 }
+
+func TestTidyGivesTheRowsThatArrangeWould(t *testing.T) {
+	list := listOf(intent(1, "a"), intent(2, "a"), intent(3, "a"))
+	settled := intent(1, "a")
+	settled.Version++
+	list.Put(settled, false)
+	list.Tidy(now)
+	want(t, list, "a: >(1) 2 3")
+	list.Move(1)
+	list.Tidy(now)
+	want(t, list, "a: >2 3")
+	moved := intent(3, "a")
+	moved.Version, moved.Destination = 2, "e"
+	list.Put(moved, true)
+	list.Tidy(now)
+	want(t, list, "a: >2 e · a: 3")
+}
