@@ -50,7 +50,7 @@ func (s *Service) Status(context.Context) (Status, error) {
 		Version: s.options.Version, PID: os.Getpid(), Home: s.options.Home, User: s.user, StartedAt: Time{s.startedAt},
 		Gateway: Text(s.options.Gateway), Warnings: s.warnings(),
 		States: map[queue.State]int{}, Views: map[View]int{NeedsYou: 0, Checking: 0, Waiting: 0, Settled: 0},
-		Scheduled: outlook.Intents, NextCheckAt: Time{outlook.NextCheck},
+		Scheduled: outlook.Intents + int(s.publishing.unmade.Load()), NextCheckAt: Time{outlook.NextCheck},
 	}
 	if trouble := s.store.Trouble(); trouble != nil {
 		status.Trouble = Text(trouble.Error())

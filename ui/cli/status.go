@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,7 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "status", Short: "Say whether the service runs, and what waits for a person",
 		Long: `Say whether the service runs, and what waits for a person. It never starts the service, and exits 1 if none answers.
-With --check it also exits 1 if an intent is in review or flagged, or the store cannot be written.`,
+With --check it also exits 1 if an intent is in review or flagged, writes wait for credentials, or the store cannot be written.`,
 		Example: "  indoubt status\n  indoubt status --check || echo 'indoubt needs a person'",
 		Args:    cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -25,7 +26,7 @@ With --check it also exits 1 if an intent is in review or flagged, or the store 
 			if err == nil {
 				err = output(a, status, func() { a.printStatus(status) })
 			}
-			if err == nil && check && (status.NeedsPerson > 0 || status.Trouble != "") {
+			if err == nil && check && needsPerson(status) {
 				return exitFailed
 			}
 			return err
@@ -33,6 +34,12 @@ With --check it also exits 1 if an intent is in review or flagged, or the store 
 	}
 	command.Flags().BoolVar(&check, "check", false, "exit 1 if a person is needed")
 	return command
+}
+
+func needsPerson(status service.Status) bool {
+	return status.NeedsPerson > 0 || status.Trouble != "" || slices.ContainsFunc(status.Destinations, func(destination service.Destination) bool {
+		return destination.Health == service.NeedsCredentials && destination.Unsettled > 0
+	})
 }
 
 func (a *app) printStatus(status service.Status) {

@@ -100,6 +100,7 @@ func TestWithoutAKeyringTheDestinationPausesAndSaysTheMend(t *testing.T) {
 	s := newShell(t, sandbox.Options{}, "")
 	s.run("destination", "add", "orders", "--url", s.publisher.URL(), "--auth", "bearer", "--window", "7d").exits(0, "indoubt secret set orders")
 	s.run("send", "orders", "/records", "--key", "k").exits(5, "keyring")
+	s.run("status", "--check").exits(1)
 	s.run("destination", "list").exits(0, "credentials")
 	s.run("destination", "test", "orders").exits(1, "keyring")
 	s.run("destination", "edit", "orders", "--secret", "file:"+s.write("token", "a-secret\n")).exits(0)
