@@ -118,7 +118,8 @@ func exchange(client *http.Client, method, url, body string, headers ...string) 
 	for n := 0; n < len(headers); n += 2 {
 		request.Header.Set(headers[n], headers[n+1])
 	}
-	answer := must(client.Do(request))
+	answer, err := client.Do(request)
+	check(err)
 	defer answer.Body.Close()
 	must(io.Copy(io.Discard, answer.Body))
 	expect("the status from "+url, answer.StatusCode, http.StatusOK)

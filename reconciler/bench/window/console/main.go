@@ -43,7 +43,7 @@ func main() {
 		Home: home, Connect: func(context.Context) (service.Operations, error) { return hosted().Operations(), nil },
 	})
 	if err := hosted().Close(); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 }
 
