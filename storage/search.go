@@ -232,9 +232,9 @@ func (t *Tx) walkIndex(f *finder) walk {
 			default:
 				id := queue.ID(number<<volumeBits | f.found.take(zone, f.way.newestFirst))
 				// A zone, or a damaged shard, also stands for ids that no intent has.
-				if (f.way.after == 0 || f.way.precedes(f.way.after, id)) && slices.ContainsFunc(f.search.Piles, func(pile Pile) bool {
-					return pile.atRest() && hasKey(piles, append([]byte{pile.code()}, idKey(id)...))
-				}) {
+				inRange := id <= through && (f.way.after == 0 || f.way.precedes(f.way.after, id))
+				holds := func(pile Pile) bool { return pile.atRest() && hasKey(piles, append([]byte{pile.code()}, idKey(id)...)) }
+				if inRange && slices.ContainsFunc(f.search.Piles, holds) {
 					return id
 				}
 			}
