@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -74,6 +76,10 @@ type console struct {
 // Run shows the window until it is closed or ctx ends, and reports whether the person wants the service to go on without it.
 // It must be called on the main goroutine.
 func Run(ctx context.Context, app fyne.App, options Options) (goOnInBackground bool) {
+	// A window stays open for days, and most of its heap is fonts and rows that do not change.
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(30))
+	}
 	defer context.AfterFunc(ctx, func() { fyne.Do(app.Quit) })()
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()

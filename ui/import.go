@@ -62,7 +62,7 @@ func (c *console) importFile(path string) {
 		c.previewImport(source{path: path})
 		return
 	}
-	dialog, pasted := look.NewDialog("Import", 620), look.NewEditor("curl https://api.example.com/orders -H 'Idempotency-Key: order-1182' -d …", 6)
+	dialog, pasted := look.NewDialog("Import", 620), look.NewEditor("curl https://api.example.com/orders -d …", 6)
 	next := func(from source) { dialog.Close(); c.previewImport(from) }
 	// What is pasted goes straight to the preview: it may be long, and may hold a credential that must not be shown.
 	pasted.TextStyle.Monospace, pasted.OnPaste = true, func(text string) bool { next(source{text: pasted.Text + text}); return true }
