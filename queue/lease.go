@@ -99,7 +99,7 @@ func (i *Intent) leaseLoss(terms Terms, now Moment) Reason {
 		return ""
 	case lease == nil && i.ReplaysEnded == Restored:
 		return Restored
-	case lease == nil && i.Origin == Imported:
+	case lease == nil && (i.Origin == Imported || i.ReplaysEnded == FromImport):
 		return FromImport
 	case lease == nil && terms.KeyIgnored:
 		return KeyIgnored

@@ -82,6 +82,12 @@ func Register(ledger Ledger, submission Submission, terms Terms, now Moment) (*I
 			return nil
 		})
 	}
+	if known != nil && submission.Import != nil && known.BelievedUnrun() {
+		known, err = Apply(ledger, known.ID, terms, now, func(own *Intent) error {
+			own.learnOfDoubt(*submission.Import, submission.Actor, terms, now)
+			return nil
+		})
+	}
 	if known != nil || err != nil {
 		return known, known != nil, err
 	}
@@ -161,17 +167,31 @@ func (s Submission) intent(terms Terms, now Moment) *Intent {
 	return intent
 }
 
+// BelievedUnrun reports whether the intent stands on the belief that no earlier attempt has run.
+func (i *Intent) BelievedUnrun() bool { return !i.Doubted && i.State != Confirmed }
+
+// learnOfDoubt is for a write of our own that, by a log, another program has sent too.
+func (i *Intent) learnOfDoubt(row Import, actor string, terms Terms, now Moment) {
+	i.endLease(FromImport, now)
+	i.Doubted, i.ReplaysEnded, i.LastEnded = true, FromImport, now
+	i.FirstSentAt, i.SentTo = earliest(i.FirstSentAt, row.SentAt), cmp.Or(i.SentTo, terms.URL)
+	if i.State != Sending {
+		i.State, i.SettledAt, i.Obstacle, i.AskedUntil = Unknown, time.Time{}, "", time.Time{}
+	}
+	i.recordTurn(Event{At: now.Wall, Actor: actor, Kind: EventRegistered, Grounds: "by import too: another program sent it and left it in doubt"})
+}
+
 // inherit takes over another program's doubt.
 func (i *Intent) inherit(row Import, terms Terms, now Moment) {
 	i.State, i.Doubted = Unknown, true
 	i.FirstSentAt, i.SentTo = row.SentAt, terms.URL
-	// A log's clock may run ahead of ours, and must not stretch a lease or a wait.
+	// A time in the future must not stretch a wait, and gives no lease: it shows that the true one is unknown.
 	sent := Moment{Wall: earliest(row.SentAt, now.Wall)}
 	i.LastEnded = sent
 	if row.Bodiless {
 		i.Bodiless, i.BodySHA256 = true, i.GivenSHA256
 	}
-	if length := i.leaseLength(terms); row.FirstTry && length > 0 && i.Key != "" {
+	if length := i.leaseLength(terms); row.FirstTry && !row.SentAt.After(now.Wall.Add(clockTolerance)) && length > 0 && i.Key != "" {
 		sent.Boot, sent.Uptime = now.Boot, now.Uptime-now.Wall.Sub(sent.Wall)
 		i.Lease = &Lease{Start: sent, Length: length, Carriage: terms.Carriage, Account: terms.Account}
 	}

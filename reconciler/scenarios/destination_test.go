@@ -164,6 +164,15 @@ func TestABrokenFileDisablesThatDestinationAlone(t *testing.T) {
 	same(t, "the other destination", w.send(writeOf("k")).ID, 1)
 }
 
+func TestAKnownWriteIsFoundWhileItsFileIsBroken(t *testing.T) {
+	w := newWorld(t, sandbox.Options{}, "")
+	id := w.lose("k", sandbox.LoseAnswer)
+	w.write("destinations/d.toml", "url = ")
+	again := must(w.Submit(w.ctx, writeOf("k")))
+	same(t, "the same write", again.ID == id && again.Replay, true)
+	same(t, "a new one", refusal(w.Submit(w.ctx, writeOf("new"))), queue.Invalid)
+}
+
 func TestAMendedFileWakesItsIntentsUnasked(t *testing.T) {
 	w := newWorld(t, remembering, "")
 	w.publisher.SetOffline(true)

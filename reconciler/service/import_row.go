@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/reconciler/transfer"
@@ -43,6 +44,9 @@ func (m *importer) judge(row transfer.Row) error {
 	undated := row.SentAt.IsZero()
 	if undated && m.options.FirstTry {
 		return transfer.Bad("sent_at", "a command has no time for --first-try to vouch for; give --sent-at")
+	}
+	if m.options.FirstTry && row.SentAt.After(m.now().Wall.Add(time.Minute)) {
+		return transfer.Bad("sent_at", "%s is in the future, so --first-try cannot vouch for it; check the zone, and the order of day and month", row.SentAt.Format(time.RFC3339))
 	}
 	if undated {
 		row.SentAt, row.Remarks = m.started, append(row.Remarks, remarkUndated)
@@ -89,13 +93,18 @@ func (m *importer) known(row transfer.Row, undated bool) (known bool, err error)
 			return nil
 		}
 		intent, err := queue.Known(tx, identify(row))
-		known = intent != nil
+		// Doubt about a write that we believe has not run is news. Left unheard, it would let us send it again.
+		known = intent != nil && (!intent.BelievedUnrun() || believedUnrun(row.Exported))
 		return err
 	})
 	if known {
 		m.tally.addKnown(row)
 	}
 	return known, asBadRow(err)
+}
+
+func believedUnrun(exported *transfer.Exported) bool {
+	return exported != nil && slices.Contains([]queue.State{queue.Queued, queue.Rejected, queue.Cancelled}, exported.State)
 }
 
 // identify gives as much of a submission as finding it takes.

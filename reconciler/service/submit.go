@@ -19,6 +19,11 @@ func (s *Service) Submit(ctx context.Context, write Write) (Intent, error) {
 
 func (s *Service) submit(ctx context.Context, write Write, origin queue.Origin) (Intent, error) {
 	submission, err := s.prepare(ctx, write, origin)
+	if known := s.knownDespite(err, write); known != nil {
+		shown := present(known)
+		shown.Replay = true
+		return shown, nil
+	}
 	if err != nil {
 		return Intent{}, err
 	}
@@ -26,6 +31,26 @@ func (s *Service) submit(ctx context.Context, write Write, origin queue.Origin) 
 	shown, err := presented(intent, err)
 	shown.Replay = known
 	return shown, err
+}
+
+// knownDespite finds the intent for a write that is refused now but was taken before, as when its destination's file
+// has broken since. Its caller would read the refusal as "it did not run".
+func (s *Service) knownDespite(refusal error, write Write) (known *queue.Intent) {
+	if refusal == nil || write.Key == "" {
+		return nil
+	}
+	if found := s.registry.get(write.Destination); found != nil && found.err == nil {
+		return nil
+	}
+	err := s.view(func(tx *storage.Tx) (err error) {
+		known, err = tx.ByKey(write.Destination, write.Key)
+		return err
+	})
+	if err != nil || known == nil || known.GivenSHA256 != queue.HashBody(write.Body) ||
+		!strings.HasSuffix("/"+write.Path, known.Path) || write.Method != "" && !strings.EqualFold(write.Method, known.Method) {
+		return nil
+	}
+	return known
 }
 
 // Validate refuses what no destination would take. Text that is not UTF-8 is among it, because JSON

@@ -136,6 +136,8 @@ func (a *app) runBulk(ctx context.Context, operations service.Operations, filter
 		})
 	case len(order.Picks) == 0 && preview.Risky > 0 && preview.Action == queue.OrderRetry:
 		return queue.Refuse(queue.DuplicateRisk, "%s: no retry is inside a lease; accept the duplicate risk to send each once more", tally)
+	case len(preview.Items) == 0:
+		return queue.Refuse(queue.Blocked, "no intent matches, so there is nothing to %s", preview.Action)
 	case len(order.Picks) == 0:
 		return queue.Refuse(queue.Blocked, "%s: there is nothing to %s; --dry-run says why", tally, preview.Action)
 	}
