@@ -68,7 +68,6 @@ func TestTheJourneyOfAThread(t *testing.T) {
 	j.clickThePrimaryButton()
 	j.window.AwaitTitle(`^Published`)
 	j.awaitPhases(queue.PhasePublished, queue.PhasePublished, queue.PhasePublished)
-	j.picture("composer-published")
 
 	checkMastodonThread(t, mastodon, picture)
 	checkBlueskyThread(t, pds, picture)

@@ -197,13 +197,13 @@ func (s *Service) advanceOnce(versions map[chainName]string) (wakeAt time.Time, 
 		}
 	}
 	s.publishing.unmade.Store(unmade)
+	s.publishing.watch(watched, seen, !wakeAt.IsZero())
 	if !maps.Equal(versions, seen) {
 		// Time alone changes a chain too, and then no commit tells the watchers.
 		s.feed.statusChanged()
 		clear(versions)
 		maps.Copy(versions, seen)
 	}
-	s.publishing.watch(watched, seen, !wakeAt.IsZero())
 	return wakeAt, err
 }
 

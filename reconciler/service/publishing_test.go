@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -108,8 +109,9 @@ func TestAConfirmationWithoutAnIDYieldsNoOrphan(t *testing.T) {
 
 func TestARefusedReplyComesBackAsADraftThatGoesOnWithTheThread(t *testing.T) {
 	d := newDesk(t, "")
-	d.proxy = d.connect("m", "mastodon", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.Header.Get("Idempotency-Key"), ".2") && len(d.proxy.Writes()) == 1 {
+	var refused atomic.Bool
+	d.connect("m", "mastodon", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.Header.Get("Idempotency-Key"), ".2") && !refused.Swap(true) {
 			http.Error(w, "Validation failed", http.StatusUnprocessableEntity)
 			return
 		}
@@ -134,7 +136,10 @@ func TestWithdrawingRacesTheReconcilerAndOneOfThemWins(t *testing.T) {
 			sent = append(sent, fmt.Sprint("post ", n))
 		}
 	}
+	// Without the restart, an idle connection could be cut just as the post takes it.
+	d.stop()
 	d.proxy.Offline()
+	d.start()
 	given(d.decide(d.post(threadOf("offline")), service.WithdrawPost))
 	d.later(0)
 	d.reaches(d.post(given(d.Drafts(d.ctx))[0]), queue.PhasePublished)
@@ -188,7 +193,7 @@ func TestAScheduledPostIsMadeAtItsTime(t *testing.T) {
 	draft.SendAt = time.Now().Add(48 * time.Hour)
 	id := d.post(draft)
 	expect(d, "it has an intent", d.reaches(id, queue.PhaseScheduled).Intent != nil, false)
-	expect(d, "the service stays", d.host.Service().Busy(), true)
+	d.until(id, "the service stays for it", func(service.Post) bool { return d.host.Service().Busy() })
 	d.mastodon.Advance(48 * time.Hour)
 	d.ahead.Add(int64(48 * time.Hour))
 	d.reaches(id, queue.PhasePublished)

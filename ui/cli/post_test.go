@@ -113,8 +113,10 @@ func TestPostExitsAsSendDoes(t *testing.T) {
 	p.run(0, "", "posts", "confirm", "1", "--link", p.mastodon.Statuses()[0].ID)
 	p.run(0, "Published", "posts", "show", "1", "--wait", "1m")
 	p.run(5, "Scheduled", "post", "--to", "m", p.file("later.txt", "Later"), "--at", "2h")
+	p.holds(2)
+
+	p = newPoster(t)
 	p.proxy.Offline()
 	p.run(5, "Waiting to send", "post", "--to", "m", "-")
 	p.run(0, "from a pipe", "posts", "list")
-	p.holds(2)
 }

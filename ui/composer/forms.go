@@ -104,7 +104,7 @@ func (e *editor) toggle(chosen choice, place int) {
 	case chosen.form != e.form || chosen.form == requestForm:
 		e.content.Destinations = []string{chosen.name}
 	default:
-		e.content.Destinations = append(names, chosen.name)
+		e.content.Destinations = append(e.content.Destinations, chosen.name)
 	}
 	byKeyboard := focused(e.toButtons[place])
 	if e.drawDestinations(); e.form != before {
