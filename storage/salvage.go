@@ -191,17 +191,37 @@ func (s *salvage) admit(bucket, key, value []byte) bool {
 	case !isOneOf(recordBuckets, bucket):
 		return !isOneOf(indexBuckets, bucket)
 	}
-	_, _, err := split(bucket, key, value)
+	sound := belongsIn(bucket, key, value)
 	switch {
 	case bytes.Equal(bucket, shelvesBucket):
 		// A lost document may have been a pause, or a probe's finding that keys are ignored.
-		s.whole = s.whole && err == nil
-	case err == nil && len(key) >= 8:
+		s.whole = s.whole && sound
+	case sound:
 		s.known[trailingID(key[:8])] = true
 	case bytes.Equal(bucket, intentsBucket):
 		s.wreckage = append(s.wreckage, bytes.Clone(value))
 	}
-	return err == nil
+	return sound
+}
+
+// belongsIn asks for more than the checksum, since a wrong page number can hang one bucket's sound records in another.
+func belongsIn(bucket, key, sealed []byte) bool {
+	switch string(bucket) {
+	case string(intentsBucket):
+		return len(key) == 8 && intentIn(key, sealed) != nil
+	case string(requestsBucket):
+		request, _, err := unseal[queue.Request](bucket, key, sealed)
+		return err == nil && len(key) == 8 && request.Method != "" && intentIn(key, sealed) == nil
+	case string(answersBucket):
+		answer, _, err := unseal[queue.Answer](bucket, key, sealed)
+		return err == nil && len(key) == 8 && answer.Status != 0
+	case string(historyBucket):
+		event, _, err := unseal[queue.Event](bucket, key, sealed)
+		return err == nil && len(key) == 16 && event.Kind != "" && event.Version == uint64(trailingID(key))
+	}
+	// A shelf's name comes first in its keys, where an id starts with zero.
+	_, _, err := split(bucket, key, sealed)
+	return err == nil && bytes.IndexByte(key, 0) > 0
 }
 
 func (s *salvage) findSound() {

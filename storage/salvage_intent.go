@@ -77,23 +77,18 @@ func (s *salvage) carvePart(key, sealed []byte) error {
 	if intent == nil {
 		return nil
 	}
-	if !isEventOf(intent, key, sealed) && !isRequestOf(intent, key, sealed) {
+	if !belongsIn(bucket, key, sealed) || !isPartOf(intent, key, sealed) {
 		return nil
 	}
 	return s.putRecord([][]byte{bucket}, key, sealed)
 }
 
-func isEventOf(intent *queue.Intent, key, sealed []byte) bool {
-	event, _, err := unseal[queue.Event](historyBucket, key, sealed)
-	return err == nil && len(key) == 16 && event.Kind != "" && event.Version == uint64(trailingID(key)) && event.Version <= intent.Version
-}
-
-func isRequestOf(intent *queue.Intent, key, sealed []byte) bool {
-	if len(key) != 8 || intentIn(key, sealed) != nil {
-		return false
+func isPartOf(intent *queue.Intent, key, sealed []byte) bool {
+	if len(key) == 16 {
+		return uint64(trailingID(key)) <= intent.Version
 	}
-	request, body, err := unseal[queue.Request](requestsBucket, key, sealed)
-	return err == nil && !intent.Bodiless && request.Method != "" && queue.HashBody(body) == intent.BodySHA256
+	_, body, err := split(requestsBucket, key, sealed)
+	return err == nil && !intent.Bodiless && queue.HashBody(body) == intent.BodySHA256
 }
 
 // mend makes one intent whole again, and puts it in doubt if what is left of it cannot be relied on.
