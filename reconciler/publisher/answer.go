@@ -130,7 +130,9 @@ func mustSelect(texts ...string) []*selector.Selector {
 func (p *Publisher) complaint(answer response) string {
 	status := statusText(answer.Status)
 	for _, words := range complaints {
-		if text := words.First(answer.message); text != "" {
+		if text := words.First(answer.message); strings.EqualFold(text, http.StatusText(answer.Status)) && text != "" {
+			return status
+		} else if text != "" {
 			return p.redactor.line(status + ": " + text)
 		}
 	}

@@ -77,7 +77,7 @@ func explainHealth(found *place, health reconciler.Health) string {
 	resume := "`indoubt destination resume " + found.name + "`"
 	switch health.Condition {
 	case reconciler.Paused:
-		return "a person paused it; " + resume + " sends again"
+		return "a person paused it, and nothing is sent to it until it is resumed"
 	case reconciler.NeedsCredentials:
 		if !health.Refused {
 			return health.Cause
