@@ -236,6 +236,8 @@ func (i *Intent) reopen(_ Decision, _ Terms, now Moment) (string, error) {
 		return "", Refuse(Blocked, "intent %d was confirmed by its %s; only a person's confirmation can be reopened", i.ID, i.SettledBy)
 	case !i.State.Settled():
 		return "", Refuse(Blocked, "intent %d is %s, which is open already", i.ID, i.State)
+	case i.Chained:
+		return "", Refuse(Blocked, "intent %d is a step of a post whose text has gone back into a draft or on to a later step; sending it too would post twice", i.ID)
 	case i.Bodiless:
 		return "", Refuse(Blocked, "intent %d cannot be sent again, because retention has removed its body", i.ID)
 	case i.ReplaysEnded == Restored:

@@ -48,6 +48,8 @@ type Intent struct {
 	Unleased bool `json:"unleased,omitempty"`
 	// Harmless marks a write, such as an upload, that may run twice at no cost. It needs no lease.
 	Harmless bool `json:"harmless,omitempty"`
+	// Chained marks a step of a post. Once it is rejected or cancelled, its text lives on elsewhere.
+	Chained bool `json:"chained,omitempty"`
 	// Method, Path and GivenSHA256 are the request as its caller gave it, before a profile added anything.
 	Method      string `json:"method"`
 	Path        string `json:"path"`

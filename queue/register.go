@@ -24,6 +24,7 @@ type Submission struct {
 	EvidenceSet bool
 	Unleased    bool
 	Harmless    bool
+	Chained     bool
 	// Method, Path and GivenSHA256 are the request as the caller gave it.
 	Method      string
 	Path        string
@@ -155,7 +156,7 @@ func findOriginal(ledger Ledger, intent *Intent, now Moment) (*Intent, error) {
 func (s Submission) intent(terms Terms, now Moment) *Intent {
 	intent := &Intent{
 		ID: s.ID, Destination: s.Destination, Origin: s.Origin,
-		Key: s.Key, WireKey: s.WireKey, EvidenceSet: s.EvidenceSet, Unleased: s.Unleased, Harmless: s.Harmless,
+		Key: s.Key, WireKey: s.WireKey, EvidenceSet: s.EvidenceSet, Unleased: s.Unleased, Harmless: s.Harmless, Chained: s.Chained,
 		Method: s.Method, Path: s.Path, GivenSHA256: s.GivenSHA256,
 		BodySHA256: HashBody(s.Request.Body), BodySize: len(s.Request.Body),
 		Summary: s.Summary, Owner: cmp.Or(terms.Owner, s.Actor),

@@ -50,6 +50,7 @@ func (s *Service) freezeStep(ctx context.Context, post queue.Post, chain *queue.
 	submission, err := s.prepare(ctx, Write{
 		Destination: chain.Destination, Key: step.Key(post.Key), Method: request.Method, Path: request.Path, Headers: request.Headers, Body: request.Body,
 	}, queue.Submitted)
+	submission.Chained = true
 	if step.Picture > 0 {
 		submission.Summary = queue.Shorten(queue.Visible("Picture: "+cmp.Or(picture.Alt, picture.Name)), 120)
 	}

@@ -121,6 +121,7 @@ func TestARefusedReplyComesBackAsADraftThatGoesOnWithTheThread(t *testing.T) {
 	back := given(d.Drafts(d.ctx))[0]
 	expect(d, "the draft", fmt.Sprint(back.Entries), fmt.Sprint(threadOf("two", "three").Entries))
 	expect(d, "its notice gives the cause", strings.Contains(back.Notice, "Validation failed"), true)
+	expect(d, "reopening the refused step", refusedAs(d.Decide(d.ctx, 2, queue.Decision{Action: queue.Reopen})), queue.Blocked)
 	d.reaches(d.post(back), queue.PhasePublished)
 	d.timeline("one > two > three")
 }
