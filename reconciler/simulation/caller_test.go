@@ -78,22 +78,34 @@ func (w *world) register(fresh *write, row *queue.Import) *write {
 		EvidenceSet: fresh.evidenceSet, Unleased: fresh.unleased, Harmless: fresh.harmless,
 		Method: http.MethodPost, Path: "/orders", GivenSHA256: queue.HashBody([]byte(fresh.body)), Request: fresh.request(),
 	}
-	if fresh.origin == queue.Proxied && w.oneIn(2) {
-		fresh.askedUntil, fresh.askedOf = w.moment().Wall.Add(d.fixed.Timeout), p
-		submission.AskedUntil = fresh.askedUntil
-	}
 	if row != nil && row.Bodiless {
 		submission.Request.Body = nil
 	}
-	w.arriving = fresh
-	intent, _, err := p.transact(d, func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
+	waiting, known := fresh.origin == queue.Proxied && !w.oneIn(3), false
+	rule := func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (intent *queue.Intent, err error) {
+		w.arriving, holder = fresh, cmp.Or(fresh.sameRow, w.holder(fresh.wish))
+		if waiting {
+			fresh.askedUntil, fresh.askedOf = now.Wall.Add(d.fixed.Timeout), p
+			submission.AskedUntil = fresh.askedUntil
+		}
 		if row != nil {
 			terms.Account = d.account
 		}
-		intent, _, err := queue.Register(tx, submission, terms, now)
+		intent, known, err = queue.Register(tx, submission, terms, now)
 		return intent, err
-	})
-	w.arriving = nil
+	}
+	var intent *queue.Intent
+	var err error
+	if waiting {
+		w.midway++
+		intent, err = p.loop.Dispatch(p.ctx, d.name, rule, func() bool { return !known })
+		w.midway--
+		if err == nil && !known && intent.State == queue.Sending {
+			w.reached("intent and attempt in one commit")
+		}
+	} else {
+		intent, err = p.loop.Transact(d.name, rule)
+	}
 	if !w.judgeRegistration(fresh, holder, intent, err) {
 		return nil
 	}

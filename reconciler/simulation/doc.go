@@ -37,5 +37,6 @@
 //
 // The publisher is played at the publisher.Remote interface, and callers and operators make the transactions
 // that package service makes. So HTTP, the reading of answers and secrets themselves are outside this test: of
-// invariant 9 it sees only that a write goes to the URL that its own destination names at that moment.
+// invariant 9 it sees only that a write goes to the URL that its own destination names at that moment. Drafts and
+// their chains are outside it too, as is whatever begins only at thousands of intents in one store.
 package simulation

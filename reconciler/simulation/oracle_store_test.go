@@ -29,7 +29,8 @@ func (w *world) judgeRegistration(fresh, holder *write, intent *queue.Intent, er
 func (w *world) judgeArrival(intent *queue.Intent) *write {
 	each, wall := w.arriving, w.moment().Wall
 	d := each.destination
-	each.held = !d.fixed.AllowTwins && !each.harmless && each.origin != queue.Imported && slices.ContainsFunc(d.writes, func(other *write) bool {
+	allowed := d.fixed.AllowTwins && !w.process.inForce[d].broken
+	each.held = !allowed && !each.harmless && each.origin != queue.Imported && slices.ContainsFunc(d.writes, func(other *write) bool {
 		return other.body == each.body && !other.forgotten &&
 			(!other.seen.State.Settled() || other.seen.Doubted && wall.Sub(other.seen.SettledAt) < 24*time.Hour)
 	})

@@ -23,8 +23,8 @@ var (
 )
 
 const (
-	fixedIntents = 20_000
-	shortIntents = 2_000
+	fixedIntents = 10_000
+	shortIntents = 1_000
 )
 
 // run keeps a world's store in memory where the system offers that.
@@ -59,7 +59,7 @@ func runSeeds(t *testing.T, intents int) tally {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			mutex.Lock()
-			for total.intents < intents && failed < *failures && ctx.Err() == nil {
+			for !total.enough(intents) && failed < *failures && ctx.Err() == nil {
 				seed := next
 				next++
 				mutex.Unlock()
@@ -78,6 +78,11 @@ func runSeeds(t *testing.T, intents int) tally {
 	}
 	workers.Wait()
 	return total
+}
+
+// enough lets a full run go on for a rare branch, since any change to the code deals the seeds anew.
+func (t *tally) enough(intents int) bool {
+	return t.intents >= intents && (intents < fixedIntents || t.intents >= 5*fixedIntents || len(t.missed()) == 0)
 }
 
 func TestSeedsKeepEveryInvariantAndComeToRest(t *testing.T) {

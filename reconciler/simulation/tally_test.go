@@ -70,7 +70,7 @@ func rareBranches() []string {
 		[]string{
 			"key expired", "key recalled", "key recalled by a publisher that records it late", "request overtaken by its repeat",
 			"record hidden by a lagging listing", "repeat in the last tenth of a lease", "repeat on the publisher's word for the time",
-			"body conflict", "known key gives its intent", "evidence set frees its key",
+			"body conflict", "known key gives its intent", "evidence set frees its key", "intent and attempt in one commit",
 		},
 		prefixed("attempt: ", "send of origin send", "replay of origin send", "retry of origin send", "caller of origin begin",
 			"send of origin gateway", "replay of origin gateway", "retry of origin gateway", "retry of origin import"),

@@ -36,7 +36,7 @@ var guards = []guard{
 		edit{work, "started = intent.StartAttempt(terms, now) == nil", "$0; uncommitted = intent.Clone()"},
 		edit{work, "(started bool, err error) {", "$0\nvar uncommitted *queue.Intent"},
 		then(work, "w.unrecorded = &delivery{attempt: sending.Attempts(), reply: reply}", "if ctx.Err() != nil { return nil }")),
-	rule("the stored bytes are sent", edit{work, "sending := w.latest", "$0\nif BROKEN && sending.Doubted { request.Body = append(request.Body, ' ') }"}),
+	rule("the stored bytes are sent", edit{work, "sending, account := w.latest, connection.Account()", "$0\nif BROKEN && sending.Doubted { request.Body = append(request.Body, ' ') }"}),
 	rule("a known key gives its intent", edit{register, "case known.freesKey():", "case known.freesKey(), BROKEN && known.State == Confirmed:"}),
 	rule("another body is a conflict", always(register, "known.Fingerprint() == given.Fingerprint()")),
 	rule("leave is for the same bytes", never(caller, "bodySHA256 != i.GivenSHA256")),
@@ -96,6 +96,8 @@ var guards = []guard{
 	rule("an import is not replayed", edit{plan, "case i.Origin == Imported:", "case i.Origin == Imported && !BROKEN:"}),
 	rule("a gateway write needs its caller", always(plan, "i.Origin != Proxied")),
 	rule("a connection is dropped when its file changes", edit{work, "return lane.generation == current.generation &&", "return (BROKEN || lane.generation == current.generation) &&"}),
+
+	rule("a gateway write's first commit tests the connection", never("reconciler/dispatch.go", "!first.mayUse(current)")),
 
 	rule("a stale decision is refused", never(decision, "*seen < i.Basis")),
 	rule("a check with no news changes no version", never(evidence, "!i.learnsFrom(check)")),

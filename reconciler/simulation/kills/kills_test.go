@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -71,9 +73,13 @@ func TestKillsLoseNoIntentAndDoubleNoEffect(t *testing.T) {
 	for range callers {
 		calling.Go(func() { tr.keepCalling(load) })
 	}
-	for n := 0; n < *kills && !t.Failed(); n++ {
+	// An interrupt ends a long run early, with its verdict and its figures.
+	interrupted, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	killed := 0
+	for ; killed < *kills && !t.Failed() && interrupted.Err() == nil; killed++ {
 		running := tr.start()
-		tr.awaitMoment(n, running)
+		tr.awaitMoment(killed, running)
 		running.kill()
 	}
 	stopLoad()
@@ -81,7 +87,10 @@ func TestKillsLoseNoIntentAndDoubleNoEffect(t *testing.T) {
 	last := tr.start()
 	defer last.kill()
 	summary := tr.judge(tr.awaitRest(last))
-	t.Logf("%d kills in %s: %s", *kills, time.Since(began).Round(time.Second), summary)
+	t.Logf("%d kills in %s: %s", killed, time.Since(began).Round(time.Second), summary)
+	if killed < *kills {
+		t.Errorf("it stopped after %d of %d kills", killed, *kills)
+	}
 }
 
 func newTrial(t *testing.T) *trial {
