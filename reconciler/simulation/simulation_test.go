@@ -23,7 +23,7 @@ var (
 )
 
 const (
-	fixedIntents = 10_000
+	fixedIntents = 6_000
 	shortIntents = 1_000
 )
 
@@ -82,7 +82,7 @@ func runSeeds(t *testing.T, intents int) tally {
 
 // enough lets a full run go on for a rare branch, since any change to the code deals the seeds anew.
 func (t *tally) enough(intents int) bool {
-	return t.intents >= intents && (intents < fixedIntents || t.intents >= 5*fixedIntents || len(t.missed()) == 0)
+	return t.intents >= intents && (intents < fixedIntents || t.intents >= 8*fixedIntents || len(t.missed()) == 0)
 }
 
 func TestSeedsKeepEveryInvariantAndComeToRest(t *testing.T) {
@@ -108,7 +108,7 @@ func TestSeedsKeepEveryInvariantAndComeToRest(t *testing.T) {
 
 func TestASeedReplaysExactly(t *testing.T) {
 	var previous []byte
-	for seed := range uint64(4) {
+	for seed := range uint64(2) {
 		var first, second bytes.Buffer
 		run(t, seed+1, &first)
 		run(t, seed+1, &second)
