@@ -116,7 +116,7 @@ func TestACutShortEmptyOrMissingFileIsNeverTakenForANewStore(t *testing.T) {
 			}
 			return nil
 		}))
-		if id := w.register("new"); id != 41 || recovery.Intents < 40 && recovery.Gone == 0 {
+		if id := w.register("new"); id != 41 || recovery.Intents+recovery.Gone != 40 {
 			t.Fatalf("at %d bytes, the next id is %d after %+v", length, id, recovery)
 		}
 	}

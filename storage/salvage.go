@@ -113,6 +113,10 @@ func (s *salvage) into(ctx context.Context, fresh *scratchFile, path string, now
 			err = cmp.Or(tx.mendPosts(), tx.distrust(&s.recovery, now))
 		}
 		err = cmp.Or(err, tx.record(&s.recovery, s.lastID))
+		if counted < s.recovery.Intents {
+			// The counts were lost too, so every id that was given out is taken to have named an intent.
+			counted = int(tx.lastID())
+		}
 		if lost := min(counted, int(tx.lastID())) - s.recovery.Intents; err == nil && lost > s.recovery.Gone {
 			s.recovery.Gone = lost
 			err = recoveries.Put(tx, latestRecovery, s.recovery)
