@@ -223,7 +223,7 @@ func (i *Intent) nextCheck(terms Terms, now Moment) time.Time {
 	if i.CreatedAt.After(since) {
 		since = i.CreatedAt
 	}
-	if i.State != Unknown && next.After(since.Add(terms.CheckFor+slowChecksFor)) {
+	if (i.State != Unknown || i.Harmless) && next.After(since.Add(terms.CheckFor+slowChecksFor)) {
 		return time.Time{}
 	}
 	return next
