@@ -29,15 +29,21 @@ type edit struct{ file, old, new string }
 type guard struct {
 	name  string
 	edits []edit
+	// folder and test name an ordinary test that must fail instead of the simulation.
+	folder, test string
 }
 
 func TestEachBrokenGuardIsCaught(t *testing.T) {
 	if !*breaking {
 		t.Skip("this takes minutes; run reconciler/simulation/soak guards")
 	}
-	binary := build(t)
+	binary, overlay := build(t)
 	for _, each := range guards {
 		t.Run(each.name, func(t *testing.T) {
+			if each.test != "" {
+				requireFailure(t, each, overlay)
+				return
+			}
 			command := exec.Command(binary, "-test.run", "Seeds", "-intents", strconv.Itoa(*intents))
 			command.Env = append(os.Environ(), switchVariable+"="+each.name)
 			output, err := command.CombinedOutput()
@@ -53,7 +59,16 @@ func TestEachBrokenGuardIsCaught(t *testing.T) {
 	}
 }
 
-func build(t *testing.T) string {
+func requireFailure(t *testing.T, broken guard, overlay string) {
+	command := exec.Command("go", "test", "-count=1", "-vet=off", "-overlay", overlay, "-run", broken.test, "../../../"+broken.folder)
+	command.Env = append(os.Environ(), switchVariable+"="+broken.name)
+	if output, _ := command.CombinedOutput(); !strings.Contains(string(output), "--- FAIL: "+broken.test) {
+		t.Fatalf("%s did not catch it:\n%s", broken.test, output)
+	}
+	t.Logf("%s fails", broken.test)
+}
+
+func build(t *testing.T) (binary, overlay string) {
 	must := func(err error) {
 		if t.Helper(); err != nil {
 			t.Fatal(err)
@@ -87,12 +102,12 @@ func build(t *testing.T) string {
 		replace[path] = filepath.Join(folder, strconv.Itoa(len(replace))+".go")
 		must(os.WriteFile(replace[path], []byte(text), 0o600))
 	}
-	overlay, binary := filepath.Join(folder, "overlay.json"), filepath.Join(folder, "simulation.exe")
+	overlay, binary = filepath.Join(folder, "overlay.json"), filepath.Join(folder, "simulation.exe")
 	text, err := json.Marshal(map[string]map[string]string{"Replace": replace})
 	must(err)
 	must(os.WriteFile(overlay, text, 0o600))
 	if output, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay, "-o", binary, "..").CombinedOutput(); err != nil {
 		t.Fatalf("build with the breaks: %v\n%s", err, output)
 	}
-	return binary
+	return binary, overlay
 }

@@ -13,7 +13,13 @@ func then(file, statement, other string) edit {
 	return edit{file, statement, "$0\nif BROKEN { " + other + " }\n"}
 }
 
-func rule(name string, edits ...edit) guard { return guard{name, edits} }
+func rule(name string, edits ...edit) guard { return guard{name: name, edits: edits} }
+
+// heldBy is for a guard whose loss the simulation notices too rarely, or only as a delay.
+func (g guard) heldBy(folder, test string) guard {
+	g.folder, g.test = folder, test
+	return g
+}
 
 const (
 	attempt  = "queue/attempt.go"
@@ -62,7 +68,7 @@ var guards = []guard{
 	rule("a new carriage ends the lease", never(lease, "terms.Carriage != lease.Carriage")),
 	rule("a new account ends the lease", never(lease, "terms.Account != lease.Account")),
 	rule("an ignored key gives no lease", edit{lease, "case terms.KeyIgnored:", "case terms.KeyIgnored && !BROKEN:"}, never("queue/terms.go", "t.KeyIgnored")),
-	rule("a shortened lease stays short", skip(lease, "i.shortenLease(terms, now)")),
+	rule("a shortened lease stays short", skip(lease, "i.shortenLease(terms, now)")).heldBy("queue", "TestTranscripts/an-edited-window"),
 	rule("a lost lease stays lost", never(lease, `lease.Ended != ""`)),
 	rule("an import has no lease unless vouched for", always(register, "row.FirstTry")),
 	rule("a risky retry needs acceptance", then(decision, "risk := i.RetryRisk(terms, now)", "decision.AcceptDuplicateRisk = true")),
@@ -97,7 +103,8 @@ var guards = []guard{
 	rule("a gateway write needs its caller", always(plan, "i.Origin != Proxied")),
 	rule("a connection is dropped when its file changes", edit{work, "return lane.generation == current.generation &&", "return (BROKEN || lane.generation == current.generation) &&"}),
 
-	rule("a gateway write's first commit tests the connection", never("reconciler/dispatch.go", "!first.mayUse(current)")),
+	rule("a gateway write's first commit tests the connection", never("reconciler/dispatch.go", "!first.mayUse(current)")).
+		heldBy("reconciler", "TestDispatchDropsAConnectionToAURLThatWasJustEdited"),
 
 	rule("a stale decision is refused", never(decision, "*seen < i.Basis")),
 	rule("a check with no news changes no version", never(evidence, "!i.learnsFrom(check)")),
@@ -107,6 +114,6 @@ var guards = []guard{
 	rule("a contradiction is flagged", never(attempt, "before.Settled()")),
 	rule("deadlines are planned for", skip(plan, "candidates = append(candidates, i.Lease.EndsAt())"), skip(plan, "candidates = append(candidates, i.reportDue(terms))")),
 	rule("a restart plans every intent", skip(sweep, "r.lane(intent.Destination).agenda.track(intent)")),
-	rule("a failed sweep is made good", skip(sweep, "r.replanSoon()")),
-	rule("a clock that is set replans", never(loop, "now.Jumped(r.lastTick)")),
+	rule("a failed sweep is made good", skip(sweep, "r.replanSoon()")).heldBy("reconciler", "TestAMendedDestinationIsPlannedOnceTheStoreCanBeWritten"),
+	rule("a clock that is set replans", never(loop, "now.Jumped(r.lastTick)")).heldBy("reconciler", "TestAClockThatIsSetBackDoesNotPostponeWork"),
 }
