@@ -15,16 +15,25 @@ import (
 )
 
 func (a *app) postsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "posts", Short: "Follow posts, and answer their questions"}
+	command := &cobra.Command{
+		Use: "posts", Short: "Follow posts, and answer their questions",
+		Example: "  indoubt posts list\n  indoubt posts show 3 --wait 1m",
+	}
 	command.AddCommand(
-		&cobra.Command{Use: "list", Short: "List the unfinished posts, and the latest others", Args: cobra.NoArgs, RunE: a.connected(a.listPosts)},
+		&cobra.Command{
+			Use: "list", Short: "List the unfinished posts, and the latest others", Example: "  indoubt posts list",
+			Args: cobra.NoArgs, RunE: a.connected(a.listPosts),
+		},
 		a.showPostCommand(),
 		a.postActionCommand(service.SendChain, "Let a post go that is scheduled, held, or has waited too long"),
 		a.postActionCommand(service.ConfirmStep, "Say that the post in doubt arrived, so that the rest of its thread follows"),
 		a.postActionCommand(service.RetryStep, "Send the post in doubt once more"),
 		a.postActionCommand(service.StopChain, "Send no more of a post to one destination; the rest becomes a draft"),
 		a.postActionCommand(service.WithdrawPost, "Take a post back as a draft, while none of it has left"),
-		&cobra.Command{Use: "drafts", Short: "Print the drafts, in the form that post reads", Args: cobra.NoArgs, RunE: a.connected(a.printDrafts)},
+		&cobra.Command{
+			Use: "drafts", Short: "Print the drafts, in the form that post reads", Example: "  indoubt posts drafts",
+			Args: cobra.NoArgs, RunE: a.connected(a.printDrafts),
+		},
 	)
 	return command
 }
@@ -39,7 +48,7 @@ func (a *app) onPost(run func(context.Context, service.Operations, uint64) error
 func (a *app) showPostCommand() *cobra.Command {
 	var patience time.Duration
 	command := &cobra.Command{
-		Use: "show ID", Short: "Say how a post stands at each destination",
+		Use: "show ID", Short: "Say how a post stands at each destination", Example: "  indoubt posts show 3 --wait 1m",
 		Long: "Say how a post stands at each destination. With --wait it exits as post does.", Args: cobra.ExactArgs(1),
 		RunE: a.onPost(func(ctx context.Context, operations service.Operations, id uint64) error {
 			if patience > 0 {
@@ -55,7 +64,7 @@ func (a *app) showPostCommand() *cobra.Command {
 func (a *app) postActionCommand(action service.PostAction, short string) *cobra.Command {
 	decision := service.PostDecision{Action: action}
 	command := &cobra.Command{
-		Use: string(action) + " ID", Short: short, Args: cobra.ExactArgs(1),
+		Use: string(action) + " ID", Short: short, Example: "  indoubt posts " + string(action) + " 3", Args: cobra.ExactArgs(1),
 		RunE: a.onPost(func(ctx context.Context, operations service.Operations, id uint64) error {
 			decision.ID = id
 			return a.outputPost(operations.DecidePost(ctx, decision))
