@@ -65,7 +65,7 @@ func TestTheJourneyOfAThread(t *testing.T) {
 	j.showPosts()
 	j.window.AwaitTitle(`^Did it arrive\?`)
 	j.picture("composer-question")
-	j.clickThePrimaryButton()
+	j.answerWithThePrimaryButton()
 	j.window.AwaitTitle(`^Published`)
 	j.awaitPhases(queue.PhasePublished, queue.PhasePublished, queue.PhasePublished)
 

@@ -109,24 +109,40 @@ func (j *journey) awaitPhases(phases ...queue.Phase) service.Post {
 	return posts[0]
 }
 
-// clickThePrimaryButton finds the one that is filled with the light scheme's accent.
-func (j *journey) clickThePrimaryButton() {
-	const width, inset = 80, 10
-	accent := color.RGBA{R: 0x0d, G: 0x68, B: 0x70, A: 0xff}
-	j.window.Await("a primary button", func() bool {
-		screen, run := j.screen.Picture(), 0
-		for y := range screen.Rect.Dy() {
-			for x := range screen.Rect.Dx() {
-				if run++; screen.RGBAAt(x, y) != accent {
-					run = 0
-				} else if run == width {
-					j.window.Click(x-inset, y+inset)
-					return true
-				}
-			}
+// answerWithThePrimaryButton clicks it until the question has gone. The title changes before the page is drawn,
+// so the button must be seen twice in one place; and a page that is laid out again can still move it from under a click.
+func (j *journey) answerWithThePrimaryButton() {
+	question := j.window.Title()
+	var before image.Point
+	j.window.Await("the question to be answered", func() bool {
+		button := primaryButton(j.screen.Picture())
+		if j.window.Title() != question {
+			return true
 		}
+		if button != (image.Point{}) && button == before {
+			j.t.Logf("clicking at %v", button)
+			j.window.Click(button.X, button.Y)
+			button = image.Point{}
+		}
+		before = button
 		return false
 	})
+}
+
+// primaryButton finds the one that is filled with the light scheme's accent.
+func primaryButton(screen *image.RGBA) image.Point {
+	const width, inset = 80, 10
+	accent, run := color.RGBA{R: 0x0d, G: 0x68, B: 0x70, A: 0xff}, 0
+	for y := range screen.Rect.Dy() {
+		for x := range screen.Rect.Dx() {
+			if run++; screen.RGBAAt(x, y) != accent {
+				run = 0
+			} else if run == width {
+				return image.Pt(x-inset, y+inset)
+			}
+		}
+	}
+	return image.Point{}
 }
 
 func (j *journey) picture(name string) {
