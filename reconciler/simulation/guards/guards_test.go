@@ -68,21 +68,25 @@ func requireFailure(t *testing.T, broken guard, overlay string) {
 	t.Logf("%s fails", broken.test)
 }
 
-func build(t *testing.T) (binary, overlay string) {
-	must := func(err error) {
-		if t.Helper(); err != nil {
-			t.Fatal(err)
-		}
+func TestTheTableMatchesTheSource(t *testing.T) { breakableSources(t) }
+
+func must(t *testing.T, err error) {
+	if t.Helper(); err != nil {
+		t.Fatal(err)
 	}
+}
+
+// breakableSources gives, by path, the text of each file in which a guard can be switched off.
+func breakableSources(t *testing.T) map[string]string {
 	root, err := filepath.Abs("../../..")
-	must(err)
+	must(t, err)
 	sources := map[string]string{}
 	for _, each := range guards {
 		for _, change := range each.edits {
 			path := filepath.Join(root, change.file)
 			if sources[path] == "" {
 				text, err := os.ReadFile(path)
-				must(err)
+				must(t, err)
 				sources[path] = string(text)
 			}
 			if count := strings.Count(sources[path], change.old); count != 1 {
@@ -97,15 +101,20 @@ func build(t *testing.T) (binary, overlay string) {
 	if t.Failed() {
 		t.FailNow()
 	}
+	return sources
+}
+
+func build(t *testing.T) (binary, overlay string) {
+	sources := breakableSources(t)
 	folder, replace := t.TempDir(), map[string]string{}
 	for path, text := range sources {
 		replace[path] = filepath.Join(folder, strconv.Itoa(len(replace))+".go")
-		must(os.WriteFile(replace[path], []byte(text), 0o600))
+		must(t, os.WriteFile(replace[path], []byte(text), 0o600))
 	}
 	overlay, binary = filepath.Join(folder, "overlay.json"), filepath.Join(folder, "simulation.exe")
 	text, err := json.Marshal(map[string]map[string]string{"Replace": replace})
-	must(err)
-	must(os.WriteFile(overlay, text, 0o600))
+	must(t, err)
+	must(t, os.WriteFile(overlay, text, 0o600))
 	if output, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay, "-o", binary, "..").CombinedOutput(); err != nil {
 		t.Fatalf("build with the breaks: %v\n%s", err, output)
 	}

@@ -33,20 +33,20 @@ const (
 	register = "queue/register.go"
 	loop     = "reconciler/loop.go"
 	sweep    = "reconciler/sweep.go"
-	work     = "reconciler/work.go"
+	sending  = "reconciler/attempt.go"
 )
 
 var guards = []guard{
 	rule("a failed commit sends nothing",
-		edit{work, "return started && err == nil, err", "if BROKEN && started && err != nil { w.latest = uncommitted; return true, nil }\n$0"},
-		edit{work, "started = intent.StartAttempt(terms, now) == nil", "$0; uncommitted = intent.Clone()"},
-		edit{work, "(started bool, err error) {", "$0\nvar uncommitted *queue.Intent"},
-		then(work, "w.unrecorded = &delivery{attempt: sending.Attempts(), reply: reply}", "if ctx.Err() != nil { return nil }")),
-	rule("the stored bytes are sent", edit{work, "sending, account := w.latest, connection.Account()", "$0\nif BROKEN && sending.Doubted { request.Body = append(request.Body, ' ') }"}),
+		edit{sending, "return started && err == nil, err", "if BROKEN && started && err != nil { w.latest = uncommitted; return true, nil }\n$0"},
+		edit{sending, "started = intent.StartAttempt(terms, now) == nil", "$0; uncommitted = intent.Clone()"},
+		edit{sending, "(started bool, err error) {", "$0\nvar uncommitted *queue.Intent"},
+		then(sending, "w.unrecorded = &delivery{attempt: sending.Attempts(), reply: reply}", "if ctx.Err() != nil { return nil }")),
+	rule("the stored bytes are sent", edit{sending, "sending, account := w.latest, connection.Account()", "$0\nif BROKEN && sending.Doubted { request.Body = append(request.Body, ' ') }"}),
 	rule("a known key gives its intent", edit{register, "case known.freesKey():", "case known.freesKey(), BROKEN && known.State == Confirmed:"}),
 	rule("another body is a conflict", always(register, "known.Fingerprint() == given.Fingerprint()")),
 	rule("leave is for the same bytes", never(caller, "bodySHA256 != i.GivenSHA256")),
-	rule("an attempt is sent once", then(work, "reply = connection.Send(context.WithoutCancel(ctx), sending, request)",
+	rule("an attempt is sent once", then(sending, "reply = connection.Send(context.WithoutCancel(ctx), sending, request)",
 		"if reply.Outcome.Meaning == queue.Unclear { reply = connection.Send(ctx, sending, request) }")),
 	rule("an intent has one job at a time", skip(loop, "claimed.busy = true")),
 	rule("a restart gives unknown", edit{attempt, "if i.State == Sending && i.Origin != Begun {", "$0\nif BROKEN { i.State = Queued; i.recordTurn(Event{}); return }"}),
@@ -61,7 +61,7 @@ var guards = []guard{
 	rule("the uptime counts", edit{lease, "elapsed := max(now.atMostSince(l.Start), now.Wall.Sub(l.Start.Wall)+l.Lead)",
 		"$0\nif BROKEN { return now.Wall.Sub(l.Start.Wall) }"}),
 	rule("the publisher's clock counts", skip(lease, "elapsed = max(elapsed, advance)")),
-	rule("the publisher's clock is read before a repeat", never(work, "signal.Date.IsZero()")),
+	rule("the publisher's clock is read before a repeat", never(sending, "signal.Date.IsZero()")),
 	rule("after a reboot the publisher must vouch", edit{"queue/moment.go", "return m.sameBoot(earlier) && m.Wall", "return BROKEN && !m.sameBoot(earlier) || m.sameBoot(earlier) && m.Wall"}),
 	rule("after a clock set back the publisher must vouch", always("queue/moment.go", "m.Wall.Sub(earlier.Wall) >= m.Uptime-earlier.Uptime-clockTolerance")),
 	rule("a new URL ends the lease and gets no doubtful write", never(lease, "terms.URL != i.SentTo"), never(plan, "i.SentTo != terms.URL")),
@@ -92,7 +92,7 @@ var guards = []guard{
 	rule("abandoned intents are still checked", always(plan, "i.State != Abandoned")),
 
 	rule("a repeat waits", edit{plan, "return terms.ReplayAfter - now.atLeastSince(i.LastEnded)", "if BROKEN { return 0 }\n$0"}),
-	rule("a check comes before a repeat", edit{work, `if w.latest.CheckObstacle(current.Terms) == "" {`, `if !BROKEN && w.latest.CheckObstacle(current.Terms) == "" {`}),
+	rule("a check comes before a repeat", edit{sending, `if w.latest.CheckObstacle(current.Terms) == "" {`, `if !BROKEN && w.latest.CheckObstacle(current.Terms) == "" {`}),
 	rule("a check comes before review", edit{plan, "if i.Checks > 0 && (", "if (BROKEN || i.Checks > 0) && ("}),
 	rule("replays are limited", never(plan, "i.Replays >= terms.ReplayMax")),
 	rule("a conflict ends replays", skip(evidence, "i.ReplaysEnded = KeyConflict")),
@@ -101,7 +101,7 @@ var guards = []guard{
 	rule("not_after stops a replay", edit{plan, "case i.pastNotAfter(now):", "case i.pastNotAfter(now) && !BROKEN:"}),
 	rule("an import is not replayed", edit{plan, "case i.Origin == Imported:", "case i.Origin == Imported && !BROKEN:"}),
 	rule("a gateway write needs its caller", always(plan, "i.Origin != Proxied")),
-	rule("a connection is dropped when its file changes", edit{work, "return lane.generation == current.generation &&", "return (BROKEN || lane.generation == current.generation) &&"}),
+	rule("a connection is dropped when its file changes", edit{sending, "return lane.generation == current.generation &&", "return (BROKEN || lane.generation == current.generation) &&"}),
 
 	rule("a gateway write's first commit tests the connection", never("reconciler/dispatch.go", "!first.mayUse(current)")).
 		heldBy("reconciler", "TestDispatchDropsAConnectionToAURLThatWasJustEdited"),

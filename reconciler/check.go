@@ -1,0 +1,62 @@
+package reconciler
+
+import (
+	"context"
+	"time"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/publisher"
+	"github.com/indoubt/indoubt/storage"
+)
+
+func (w *work) check(ctx context.Context, current setting, request queue.Request, notBefore time.Time) (publisher.Signal, error) {
+	asked, askedAt := w.latest, w.Now().Uptime
+	finding, signal := current.Remote.Check(ctx, asked, request, notBefore)
+	if ctx.Err() != nil {
+		return signal, ctx.Err()
+	}
+	w.observe(current, func(lane *lane, now queue.Moment) { lane.observe(signal, askedAt, now) })
+	return signal, w.commit(func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
+		intent, err := tx.Intent(w.id)
+		// Finding nothing says nothing about an attempt that ended after the search began.
+		if err != nil || len(finding.Records) == 0 && !intent.LastEnded.Wall.Equal(asked.LastEnded.Wall) {
+			return intent, err
+		}
+		return queue.Checked(tx, w.id, finding, terms, now)
+	})
+}
+
+// lastNews is the time before which a scan has nothing to tell.
+func (w *work) lastNews() time.Time {
+	news := []time.Time{w.latest.CreatedAt, w.latest.LastEnded.Wall}
+	if w.latest.LastCheck != nil {
+		news = append(news, w.latest.LastCheck.At)
+	}
+	return latest(news...)
+}
+
+func latest(times ...time.Time) time.Time {
+	var last time.Time
+	for _, each := range times {
+		if each.After(last) {
+			last = each
+		}
+	}
+	return last
+}
+
+// CheckNow reads back at a person's request, whatever is planned.
+func (r *Reconciler) CheckNow(ctx context.Context, destination string, id queue.ID) (*queue.Intent, error) {
+	r.Refresh(destination)
+	asked := &work{Reconciler: r, destination: destination, id: id}
+	request, err := asked.load()
+	if err != nil {
+		return nil, err
+	}
+	current := r.setting(destination)
+	if obstacle := asked.latest.CheckObstacle(current.Terms); obstacle != "" {
+		return nil, queue.Refuse(queue.Blocked, "intent %d cannot be checked: %s", id, obstacle)
+	}
+	_, err = asked.check(ctx, current, request, r.Now().Wall)
+	return asked.latest, err
+}
