@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/time/rate"
 
@@ -102,8 +101,6 @@ func TestFilesAsEditorsSaveThemReadLikeCleanOnes(t *testing.T) {
 	saved := map[string]string{"CRLF": windows, "BOM": "\ufeff" + windows, "CR": strings.ReplaceAll(full, "\n", "\r"), "no last line end": strings.TrimSpace(full)}
 	saved["UTF-16"], _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
 	saved["UTF-16 big-endian"], _ = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(full)
-	saved["UTF-16 without BOM"], _ = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(full)
-	saved["Windows-1252"], _ = charmap.Windows1252.NewEncoder().String(windows)
 	want := parse(t, full)
 	for name, text := range saved {
 		if d := parse(t, text); d.Terms != want.Terms || !reflect.DeepEqual(d.Settings, want.Settings) {
@@ -116,6 +113,11 @@ var faults = []struct{ text, want string }{
 	{"", "d.toml:1: url is missing"},
 	{address + "timeout = 30s", "d.toml:2: this is not valid TOML"},
 	{address + "owner = 'a'\nowner = 'b'", "d.toml:3: this is not valid TOML"},
+	{address + "owner = 'Zo\xeb'", "d.toml:2: this is not text in UTF-8"},
+	{address + "owner = '\xce\xeb\xff'", "d.toml:2: this is not text in UTF-8"},
+	{"u\x00r\x00l\x00", "d.toml:1: this is not text in UTF-8"},
+	{address + "owner =\u00a0'a'", "d.toml:2: this is not valid TOML, and has a no-break space"},
+	{address + `ca = "C:\Users\a.pem"`, "d.toml:2: this is not valid TOML (invalid hexadecimal digit in unicode escape sequence); put text that has a backslash in single quotes"},
 	{address + "timeout = 30", "d.toml:2: timeout has the wrong type; it must be a duration"},
 	{address + "\ntimeout = 'soon'", "d.toml:3: timeout is not a duration"},
 	{address + "timeout = '0s'", "d.toml:2: timeout cannot be"},

@@ -1,19 +1,12 @@
 package destination
 
 import (
-	"bytes"
-	"errors"
 	"maps"
 	"slices"
 	"sort"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 )
 
 // SizeMax is the largest destination or profile file.
@@ -92,47 +85,13 @@ var replacedWhole = []string{"write.fill", "key.from", "key.requires", "check.ma
 
 func join(table, field string) string { return strings.TrimPrefix(table+"."+field, ".") }
 
-// clean turns a file as editors save it into UTF-8 with plain line ends.
-func clean(text []byte) []byte {
-	var saved encoding.Encoding
-	switch {
-	case bytes.HasPrefix(text, []byte{0xff, 0xfe}) || len(text) > 1 && text[0] != 0 && text[1] == 0:
-		saved = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(text, []byte{0xfe, 0xff}) || len(text) > 1 && text[0] == 0 && text[1] != 0:
-		saved = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case !utf8.Valid(text):
-		saved = charmap.Windows1252
-	}
-	if saved != nil {
-		if decoded, err := saved.NewDecoder().Bytes(text); err == nil {
-			text = decoded
-		}
-	}
-	text = bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
-	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-}
-
-// checkSyntax finds what the syntax tree does not, such as a key that is set twice.
-func checkSyntax(file string, text []byte) error {
-	var document map[string]any
-	err := toml.Unmarshal(text, &document)
-	if err == nil {
-		return nil
-	}
-	at := place{file, 1}
-	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
-		at.line, _ = decodeErr.Position()
-	}
-	return at.errorf("this is not valid TOML (%s); mend the line, with text and durations in double quotes", strings.TrimPrefix(err.Error(), "toml: "))
-}
-
 // readTree parses one file and holds it against the schema.
 func readTree(file string, text []byte) (*node, error) {
 	if len(text) > SizeMax {
 		return nil, place{file, 1}.errorf("the file is over %d KiB; a destination needs only a few lines", SizeMax>>10)
 	}
-	text = clean(text)
-	if err := checkSyntax(file, text); err != nil {
+	text, err := ReadTOML(file, text)
+	if err != nil {
 		return nil, err
 	}
 	builder := treeBuilder{file: file}

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/indoubt/indoubt/reconciler/destination"
 )
 
 const settingsFile = "settings.toml"
@@ -72,8 +72,11 @@ func readSettings(home string) (settings, error) {
 }
 
 func parseSettings(path string, text []byte) (read settings, err error) {
-	plain := transform.NewReader(bytes.NewReader(text), unicode.BOMOverride(transform.Nop))
-	err = toml.NewDecoder(plain).DisallowUnknownFields().Decode(&read)
+	if text, err = destination.ReadTOML(path, text); err != nil {
+		// It is the home that is at fault, so a caller must not take this for a refusal of its own input.
+		return settings{}, errors.New(err.Error())
+	}
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&read)
 	if problem, located := errors.AsType[*toml.DecodeError](err); located {
 		line, _ := problem.Position()
 		cause := strings.TrimPrefix(problem.Error(), "toml: ")

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestRetentionIsReadAsPeopleWriteIt(t *testing.T) {
@@ -17,6 +19,21 @@ func TestRetentionIsReadAsPeopleWriteIt(t *testing.T) {
 		if got := read.Retention.Bodies.length; want == refused && (err == nil || got != 0) || want != refused && (err != nil || got != want) {
 			t.Errorf("%s gave %s, %v", text, got, err)
 		}
+	}
+}
+
+func TestSettingsReadTheSameHoweverTheyWereSaved(t *testing.T) {
+	const file = "[alerts] \ncommand = ['page', 'Zoë']\n[retention]\nbodies = '1d' \n"
+	notepad, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(file, "\n", "\r\n"))
+	for _, saved := range []string{file, notepad, strings.ReplaceAll(file, "\n", "\r")} {
+		read, err := parseSettings("settings.toml", []byte(saved))
+		if err != nil || strings.Join(read.Alerts.Command, " ") != "page Zoë" || read.Retention.Bodies.length != 24*time.Hour {
+			t.Errorf("%q gave %+v, %v", saved, read, err)
+		}
+	}
+	_, err := parseSettings("settings.toml", []byte(strings.Replace(file, "ë", "\xeb", 1)))
+	if err == nil || !strings.Contains(err.Error(), "settings.toml:2: this is not text in UTF-8") {
+		t.Errorf("Windows-1252 gave %v", err)
 	}
 }
 
