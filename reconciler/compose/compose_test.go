@@ -99,7 +99,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	want := `{"destinations":null,"entries":[{"text":"One é [a link](https://example.com/a)","pictures":[{"sha256":"","name":"my view.jpg","type":"","size":0,"width":0,"height":0,"alt":"A view"}]},` +
 		"{\"text\":\"```\\n---\\n```\"}]," + `"markdown":true,"visibility":"unlisted","title":"T"}`
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
-	big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(file)
+	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(file)
 	for n, saved := range []string{file, "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "\n", "\r"), little, big} {
 		content, err := ReadFile([]byte(saved), true)
 		if got, _ := json.Marshal(content); err != nil || string(got) != want {
@@ -112,7 +112,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	if content, _ := ReadFile([]byte("---\nNote: moved\n---\nhere"), true); len(content.Entries) != 2 {
 		t.Errorf("a first post was taken for front matter: %v", content.Entries)
 	}
-	for _, bad := range []string{"", "---\n \n", "caf\xe9", "\x89PNG\x00\x00", strings.Repeat("a\n---\n", 101), strings.Repeat("a", FileBytesMax+1)} {
+	for _, bad := range []string{"", "---\n \n", "caf\xe9", "\x00a\x00b", "\x89PNG\x00\x00", strings.Repeat("a\n---\n", 101), strings.Repeat("a", FileBytesMax+1)} {
 		if _, err := ReadFile([]byte(bad), false); err == nil {
 			t.Errorf("%q was taken", queue.Shorten(bad, 20))
 		}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/indoubt/indoubt/queue"
 )
@@ -23,8 +24,8 @@ func ReadFile(file []byte, markdown bool) (queue.Content, error) {
 	if err != nil {
 		return content, err
 	}
-	if markdown {
-		text = readFrontMatter(text, &content)
+	if text, err = readFrontMatter(text, &content); err != nil {
+		return content, err
 	}
 	var entry queue.Entry
 	var lines []string
@@ -53,6 +54,10 @@ func ReadFile(file []byte, markdown bool) (queue.Content, error) {
 				continue
 			}
 		}
+		// In Markdown two spaces break the line.
+		if fence == "" && (!markdown || !strings.HasSuffix(line, "  ")) {
+			line = strings.TrimRight(line, " \t")
+		}
 		lines = append(lines, line)
 	}
 	if finish(); len(content.Entries) == 0 {
@@ -64,16 +69,15 @@ func ReadFile(file []byte, markdown bool) (queue.Content, error) {
 var (
 	leadingBlankLines = regexp.MustCompile(`^(?:[ \t]*\n)+`)
 	fencePattern      = regexp.MustCompile("^(?:`{3,}|~{3,})")
-	imagePattern      = regexp.MustCompile(`!\[([^\]]*)\]\(\s*(?:<([^>]+)>|([^)]+?))(?:\s+"[^"]*")?\s*\)`)
-	// frontMatter has lower-case names only, so that a first post such as "Note: moved" is not taken for it.
-	frontMatter = regexp.MustCompile(`^---[ \t]*\n([a-z_-]+:(?:[ \t].*)?\n(?:[a-z_-]+:(?:[ \t].*)?\n|[ \t]+\S.*\n|- .*\n)*)---[ \t]*(?:\n|$)`)
+	// imagePattern matches a code span too, so that an image in one is passed over.
+	imagePattern = regexp.MustCompile("`[^`]+`|" + `!\[([^\]]*)\]\(\s*(?:<([^>]+)>|((?:[^()]|\([^()]*\))+?))(?:\s+"[^"]*")?\s*\)`)
 )
 
 func takePictures(line string, entry *queue.Entry) string {
-	return strings.TrimSpace(imagePattern.ReplaceAllStringFunc(line, func(image string) string {
+	rest := imagePattern.ReplaceAllStringFunc(line, func(image string) string {
 		parts := imagePattern.FindStringSubmatch(image)
 		path := parts[2] + parts[3]
-		if strings.Contains(path, "://") {
+		if path == "" || strings.Contains(path, "://") {
 			// Nothing is fetched. An issue shows it, and elsewhere it is a link.
 			return image
 		}
@@ -82,31 +86,11 @@ func takePictures(line string, entry *queue.Entry) string {
 		}
 		entry.Pictures = append(entry.Pictures, queue.Picture{Name: path, Alt: parts[1]})
 		return ""
-	}))
-}
-
-func readFrontMatter(text string, content *queue.Content) (rest string) {
-	match := frontMatter.FindStringSubmatch(text)
-	if match == nil {
-		return text
+	})
+	if rest == line {
+		return line
 	}
-	for line := range strings.Lines(match[1]) {
-		name, value, _ := strings.Cut(line, ":")
-		if value = strings.TrimSpace(value); len(value) >= 2 && strings.ContainsRune(`"'`, rune(value[0])) && value[len(value)-1] == value[0] {
-			value = value[1 : len(value)-1]
-		}
-		switch name {
-		case "title":
-			content.Title = value
-		case "repository":
-			content.Repository = value
-		case "visibility":
-			content.Visibility = queue.Visibility(value)
-		case "warning", "cw":
-			content.Warning = value
-		}
-	}
-	return text[len(match[0]):]
+	return strings.TrimSpace(rest)
 }
 
 // decodeText takes a file as editors save it, and gives UTF-8 with line feeds.
@@ -114,16 +98,10 @@ func decodeText(file []byte) (string, error) {
 	if len(file) > FileBytesMax {
 		return "", queue.Refuse(queue.Invalid, "the file is over %d MiB, which is too long for a post; check that it is the right file", FileBytesMax>>20)
 	}
-	var err error
-	switch zero := func(n int) bool { return len(file) > 1 && file[n] == 0 && file[1-n] != 0 }; {
-	case bytes.HasPrefix(file, []byte("\xff\xfe")), bytes.HasPrefix(file, []byte("\xfe\xff")), zero(1):
-		file, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(file)
-	case zero(0):
-		file, err = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Bytes(file)
-	}
+	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	if err != nil || !utf8.Valid(file) || bytes.Contains(file, []byte{0}) {
 		// A guess at the encoding would be published with its mistakes.
 		return "", queue.Refuse(queue.Invalid, "the file is not text in UTF-8 or UTF-16; save it as UTF-8")
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(file), "\ufeff")), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(file)), nil
 }
