@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,7 +30,7 @@ func (a *app) destinationCommands() []*cobra.Command {
 	}
 	command := &cobra.Command{
 		Use: "destination", Aliases: []string{"destinations"}, Short: "Add, list, test and pause destinations",
-		Long:    "A destination is a file, destinations/NAME.toml in the home. You can also edit it by hand; a change applies at once.",
+		Long:    "A destination is a file, destinations/NAME.toml in the home. You can also edit it by hand; a change applies at once.\nTo remove a destination, delete its file.",
 		Example: "  indoubt destination add orders --url https://api.example.com --window 24h\n  indoubt destination list",
 	}
 	command.AddCommand(
@@ -51,7 +52,7 @@ func (a *app) destinationCommands() []*cobra.Command {
 
 // settingFlags are the common settings, which have flags of their own.
 var settingFlags = []struct{ flag, setting, usage string }{
-	{"profile", "profile", "a built-in `profile` (default http)"},
+	{"profile", "profile", "a built-in `profile`, or the path of a .toml file (default http)"},
 	{"url", "url", "the publisher's base `URL`"},
 	{"owner", "owner", "`who` answers for its writes"},
 	{"timeout", "timeout", "how long to wait for an answer, as a `duration`"},
@@ -64,7 +65,8 @@ func (a *app) saveDestinationCommand(edit bool) *cobra.Command {
 	command := &cobra.Command{
 		Use: "add NAME", Short: "Add a destination",
 		Example: `  indoubt destination add orders --url https://api.example.com --auth bearer --window 24h
-  indoubt destination add payments --profile stripe --secret env:STRIPE_KEY`,
+  indoubt destination add payments --profile stripe --secret env:STRIPE_KEY
+  indoubt destination add sky --profile bluesky --set auth.user=me.bsky.social`,
 		Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	if edit {
@@ -80,7 +82,11 @@ func (a *app) saveDestinationCommand(edit bool) *cobra.Command {
 		form := service.DestinationForm{Name: args[0], Edit: edit, Settings: map[string]string{}}
 		for _, each := range settingFlags {
 			if flag := command.Flags().Lookup(each.flag); flag.Changed {
-				form.Settings[each.setting] = flag.Value.String()
+				value, err := fromHere(each.flag, flag.Value.String())
+				if err != nil {
+					return err
+				}
+				form.Settings[each.setting] = value
 			}
 		}
 		for _, pair := range *others {
@@ -97,6 +103,19 @@ func (a *app) saveDestinationCommand(edit bool) *cobra.Command {
 		return err
 	})
 	return command
+}
+
+// fromHere counts a flag's path from the working folder, as a shell does. In the file it would count from destinations/.
+func fromHere(flag, value string) (string, error) {
+	path, isPath := value, flag == "profile" && (strings.HasSuffix(value, ".toml") || strings.ContainsAny(value, `/\`))
+	if flag == "secret" {
+		path, isPath = strings.CutPrefix(value, "file:")
+	}
+	if !isPath || path == "" || strings.HasPrefix(path, "~/") {
+		return value, nil
+	}
+	whole, err := filepath.Abs(path)
+	return strings.TrimSuffix(value, path) + whole, err
 }
 
 func (a *app) printDestination(destination service.Destination, err error) error {

@@ -63,6 +63,9 @@ func badInput(format string, args ...any) error { return queue.Refuse(queue.Inva
 
 func usageError(command *cobra.Command, err error) error {
 	cause := strings.Join(strings.Fields(err.Error()), " ")
+	if unknown, guesses, guessed := strings.Cut(cause, " Did you mean this? "); guessed {
+		return badInput("%s; did you mean %s?", unknown, strings.ReplaceAll(guesses, " ", " or "))
+	}
 	if strings.Contains(cause, "arg(s)") {
 		cause = "usage: " + command.UseLine()
 	}

@@ -22,7 +22,8 @@ func (a *app) serveCommands() []*cobra.Command {
 	serve := &cobra.Command{
 		Use: "serve", Short: "Run the service in the foreground",
 		Long: `Run the service in the foreground, until it is interrupted or "indoubt stop" is run.
-Either lets the attempts in flight finish. You need not run this: any command starts a service when there is none.`,
+Either lets the attempts in flight finish. A command that needs a service starts one when there is none,
+but only this one serves the gateway.`,
 		Example: "  indoubt serve\n  indoubt serve --gateway 127.0.0.1:8787",
 		Args:    cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
