@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -22,11 +23,14 @@ import (
 // memoryMax is several times what the largest answer needs, and far less than what these tests offer.
 const memoryMax = 512 << 20
 
+// expectBoundedMemory asks /proc, because the peak in a child's rusage starts from its parent's.
 func (m *machine) expectBoundedMemory() {
 	m.t.Helper()
+	_, line, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", m.service.Process.Pid)))), "VmHWM:")
+	peak := must(strconv.ParseInt(strings.Fields(line)[0], 10, 64)) << 10
 	m.kill(syscall.SIGKILL)
-	if peak := int64(m.service.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10; peak > memoryMax { //nolint:unconvert // 32 bits on some systems
-		m.t.Errorf("the service took %s", service.BytesInWords(peak))
+	if m.t.Logf("the service took %s", service.BytesInWords(peak)); peak > memoryMax {
+		m.t.Fail()
 	}
 }
 
