@@ -12,15 +12,16 @@ import (
 func newComposer(c *console) *composer.Pane {
 	return composer.New(composer.Host{
 		Context: c.ctx, Post: c.post, OpenLink: c.openLink,
-		Operations:     func() service.Operations { return c.ops },
-		Destinations:   func() []service.Destination { return c.status.Destinations },
-		Showing:        func() bool { return c.composing },
-		AddDestination: func() { c.editDestination(nil) },
-		ShowIntent:     func(id queue.ID) { c.list.setFilter(service.Filter{IDs: []queue.ID{id}}) },
-		Changed:        func() { c.sidebar.redraw(); c.retitle() },
-		ChooseFile: func(title, verb string, chosen func(path string)) {
+		Operations:   func() service.Operations { return c.ops },
+		Destinations: func() []service.Destination { return c.status.Destinations },
+		Showing:      func() bool { return c.composing },
+		Connect:      c.connectAccount,
+		ShowIntent:   func(id queue.ID) { c.list.setFilter(service.Filter{IDs: []queue.ID{id}}) },
+		Changed:      func() { c.sidebar.redraw(); c.retitle() },
+		ChooseFile: func(title, verb string, chosen func(path string), closed func()) {
 			var f *chooser
 			f = c.chooseFile(title, verb, "", func(path string) { f.Close(); chosen(path) })
+			f.OnClose = closed
 		},
 	})
 }

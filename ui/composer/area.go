@@ -79,7 +79,7 @@ func (e *editor) newArea(placeholder string, rows int, value *string) *area {
 	}
 	// Fyne calls this at each refresh, whether or not the cursor has moved.
 	a.entry.OnCursorChanged = func() {
-		if !focused(a.entry) {
+		if !e.noteCursor(a.entry) {
 			return
 		}
 		a.onCursor()

@@ -31,6 +31,8 @@ type card struct {
 	e                          *editor
 	n                          int
 	box, tools, rooms, remarks *look.Box
+	pictures                   *look.Box
+	addPicture                 *look.Button
 	area                       *area
 	alts                       []*look.Entry
 	shown                      []service.Remark
@@ -43,12 +45,10 @@ func newCard(e *editor, n int) *card {
 	}
 	c := &card{e: e, n: n, rooms: look.Row(12), remarks: look.Column(4), area: e.newArea(placeholder, 3, &entry.Text)}
 	c.area.onCursor = func() { e.active = n }
-	body := look.Column(6, c.area.box).Growing()
-	for m := range entry.Pictures {
-		body.Add(c.pictureRow(m))
-	}
-	add := look.NewButton("Picture", look.Quiet, func() { e.choosePicture(n) }).WithIcon(pictureShape).Enabled(len(entry.Pictures) < queue.PicturesMax)
-	c.tools = look.Row(4, add)
+	c.pictures, c.addPicture = look.Column(6), look.NewButton("Picture", look.Quiet, func() { e.choosePicture(n) }).WithIcon(pictureShape)
+	c.drawPictures()
+	body := look.Column(6, c.area.box, c.pictures).Growing()
+	c.tools = look.Row(4, c.addPicture)
 	c.box = look.Row(10).AtTop()
 	if len(e.content.Entries) > 1 {
 		c.tools.Add(look.NewButton("Remove", look.Quiet, func() { e.removeEntry(n) }).WithIcon(look.Cross))
@@ -78,16 +78,37 @@ func (p *Pane) thumbnail(picture queue.Picture) *look.Box {
 	return frame
 }
 
-func (c *card) pictureRow(m int) *look.Box {
+// drawPictures is for pictures that are added or shrunk. It keeps every field, since the writer may be typing in one.
+func (c *card) drawPictures() {
+	var rows []fyne.CanvasObject
+	for m := range c.e.content.Entries[c.n].Pictures {
+		if m == len(c.alts) {
+			c.alts = append(c.alts, c.newAlt(m))
+		}
+		rows = append(rows, c.pictureRow(m))
+	}
+	c.pictures.Set(rows...)
+	c.addPicture.Enabled(len(rows) < queue.PicturesMax)
+}
+
+func (c *card) newAlt(m int) *look.Entry {
 	e, entry := c.e, &c.e.content.Entries[c.n]
-	picture := entry.Pictures[m]
-	alt := e.field("Describe it for those who cannot see it", &entry.Pictures[m].Alt)
+	alt := look.NewEntry("Describe it for those who cannot see it", entry.Pictures[m].Alt)
+	alt.OnChanged = func(text string) {
+		entry.Pictures[m].Alt = text
+		e.changed()
+	}
 	alt.OnCursorChanged = func() {
-		if focused(alt) {
+		if e.noteCursor(alt) {
 			e.active = c.n
 		}
 	}
-	c.alts = append(c.alts, alt)
+	return alt
+}
+
+func (c *card) pictureRow(m int) *look.Box {
+	e, entry := c.e, &c.e.content.Entries[c.n]
+	picture, alt := entry.Pictures[m], c.alts[m]
 	remove := look.NewButton("", look.Quiet, func() {
 		entry.Pictures, e.active = slices.Delete(entry.Pictures, m, m+1), c.n
 		e.drawThread()
@@ -132,7 +153,7 @@ func (c *card) showProofs() bool {
 }
 
 func (e *editor) choosePicture(n int) {
-	e.p.host.ChooseFile("Add a picture", "Add", func(path string) { e.addPictures(n, []string{path}) })
+	e.p.host.ChooseFile("Add a picture", "Add", func(path string) { e.addPictures(n, []string{path}) }, e.resume)
 }
 
 func readPicture(path string) ([]byte, error) {
@@ -167,7 +188,18 @@ func (e *editor) withPictures(work func(context.Context, service.Operations) ([]
 	})
 }
 
+func (e *editor) drawPictures() {
+	for _, card := range e.cards {
+		card.drawPictures()
+	}
+	e.box.Refresh()
+	e.changed()
+}
+
+// addPictures asks for a description, unless the writer has gone on meanwhile.
 func (e *editor) addPictures(n int, paths []string) {
+	control := surface().Focused()
+	_, edits := e.keeper.snapshot()
 	e.withPictures(func(ctx context.Context, ops service.Operations) (added []queue.Picture, err error) {
 		if len(paths) > queue.PicturesMax {
 			return nil, fmt.Errorf("a post takes %d pictures; choose fewer", queue.PicturesMax)
@@ -185,11 +217,12 @@ func (e *editor) addPictures(n int, paths []string) {
 		}
 		return added, nil
 	}, func(added []queue.Picture) {
-		e.active = min(n, len(e.content.Entries)-1)
-		entry := &e.content.Entries[e.active]
+		n = min(n, len(e.content.Entries)-1)
+		entry := &e.content.Entries[n]
 		entry.Pictures = append(entry.Pictures, added...)
-		if e.drawThread(); e.form == threadForm {
-			e.focus(e.cards[e.active].alts[len(entry.Pictures)-len(added)])
+		_, editsNow := e.keeper.snapshot()
+		if e.drawPictures(); e.form == threadForm && editsNow == edits && focused(control) {
+			e.focus(e.cards[n].alts[len(entry.Pictures)-len(added)])
 		}
 	})
 }
@@ -200,6 +233,8 @@ func (e *editor) shrink(remark service.Remark) {
 		return
 	}
 	large := pictures[remark.Picture-1]
+	// The button that asked for this is about to go.
+	e.resume()
 	e.withPictures(func(ctx context.Context, ops service.Operations) ([]queue.Picture, error) {
 		small, err := ops.AddPicture(ctx, service.NewPicture{Name: large.Name, Shrink: large.SHA256, ShrinkTo: remark.ShrinkTo})
 		if err != nil {
@@ -214,6 +249,6 @@ func (e *editor) shrink(remark service.Remark) {
 				}
 			}
 		}
-		e.drawThread()
+		e.drawPictures()
 	})
 }

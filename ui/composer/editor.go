@@ -21,7 +21,7 @@ type editor struct {
 	form    form
 	// known is the destinations as they were last drawn.
 	known     []choice
-	toButtons []*look.Button
+	toButtons map[string]*look.Button
 
 	box, to, body, notes, footer *look.Box
 	sheet                        *sheet
@@ -30,7 +30,9 @@ type editor struct {
 	first                        *look.Entry
 	cards                        []*card
 	// active is the entry that last had the cursor.
-	active  int
+	active int
+	// typing is the field that last had it.
+	typing  *look.Entry
 	options *options
 
 	proofs service.Proofs
@@ -46,7 +48,7 @@ type editor struct {
 
 func newEditor(p *Pane, keeper *keeper) *editor {
 	draft := keeper.current()
-	e := &editor{p: p, keeper: keeper, content: draft.Clone(), to: look.Flow(6), body: look.Column(10), notes: look.Column(6)}
+	e := &editor{p: p, keeper: keeper, content: draft.Clone(), toButtons: map[string]*look.Button{}, to: look.Flow(6), body: look.Column(10), notes: look.Column(6)}
 	if len(e.content.Entries) == 0 {
 		e.content.Entries = []queue.Entry{{}}
 	}
@@ -58,7 +60,7 @@ func newEditor(p *Pane, keeper *keeper) *editor {
 		page.Add(look.Callout(look.Warn, draft.Notice))
 	}
 	page.Add(look.Row(10, look.Row(0, look.Line("To", look.Small.Heavy())).Tall(look.ControlHeight), look.Grow(e.to),
-		look.NewButton("", look.Quiet, p.host.AddDestination).WithIcon(look.Plus)).AtTop(), e.body, e.options.box)
+		look.NewButton("", look.Quiet, e.connect).WithIcon(look.Plus)).AtTop(), e.body, e.options.box)
 	e.sheet, e.footer = newSheet(page), look.Row(10, look.Grow(e.hint), look.Keycap("Ctrl+Enter"), e.send).Tall(36)
 	e.box = look.Column(0,
 		look.Row(10, e.title, look.Grow(e.savedAs), look.NewButton("Discard", look.Quiet, e.discard)).Padded(20, 0).Tall(barHeight), look.Divider(),
@@ -91,6 +93,23 @@ func (e *editor) focus(control fyne.Focusable) {
 	if entry, ok := control.(*look.Entry); ok && entry.MultiLine {
 		// Only this key finds the end of a text that has been wrapped.
 		entry.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyPageDown})
+	}
+}
+
+// noteCursor reports whether a field has the keyboard, and if so remembers it for resume.
+func (e *editor) noteCursor(field *look.Entry) bool {
+	if focused(field) {
+		e.typing = field
+	}
+	return focused(field)
+}
+
+// resume gives the cursor back after an interruption. Without it, the writer's next words would be taken as commands.
+func (e *editor) resume() {
+	if e.typing == nil {
+		e.focus(e.first)
+	} else if e.p.editor == e {
+		e.p.focus(e.typing)
 	}
 }
 
@@ -151,7 +170,9 @@ func (e *editor) post() {
 			if _, shown := e.obstacle(); !shown {
 				e.failure = explain(err)
 			}
-			e.showProofs()
+			if e.showProofs(); surface().Focused() == nil {
+				e.resume()
+			}
 			return
 		}
 		p.forgetDraft(e.keeper.current().ID)
@@ -163,8 +184,9 @@ func (e *editor) post() {
 }
 
 // confirmLoss asks before words are thrown away.
-func confirmLoss(title, text, verb string, lose func()) {
+func confirmLoss(title, text, verb string, lose, closed func()) {
 	dialog := look.NewDialog(title, 440)
+	dialog.OnClose = closed
 	dialog.SetBody(look.Lines(text, look.Body.In(look.Muted), 3))
 	dialog.SetButtons(look.NewButton(verb, look.Risky, func() {
 		dialog.Close()
@@ -187,6 +209,6 @@ func (e *editor) discard() {
 	if e.content.Blank() {
 		lose()
 	} else {
-		confirmLoss("Discard this draft?", e.content.Headline(), "Discard", lose)
+		confirmLoss("Discard this draft?", e.content.Headline(), "Discard", lose, e.resume)
 	}
 }

@@ -52,9 +52,11 @@ func (e *editor) choices() []choice {
 // takeDestinations follows what happens to the destinations, and to their secrets, while the draft is open.
 func (e *editor) takeDestinations() {
 	if !slices.Equal(e.known, e.choices()) {
-		before := e.form
+		before, typing := e.form, surface().Focused() != nil
 		if e.drawDestinations(); e.form != before {
-			e.drawBody()
+			if e.drawBody(); typing {
+				e.resume()
+			}
 		}
 		e.box.Refresh()
 		e.proofread()
@@ -81,22 +83,39 @@ func (e *editor) drawDestinations() {
 		}
 	}
 	var buttons []fyne.CanvasObject
-	e.toButtons = nil
-	for n, each := range offered {
-		button := look.NewButton(each.name, look.Quiet, func() { e.toggle(each, n) }).WithIcon(look.Unticked)
+	for _, each := range offered {
+		// A button is kept, since it may have the keyboard.
+		button := e.toButtons[each.name]
+		if button == nil {
+			button = look.NewButton(each.name, look.Quiet, nil)
+			e.toButtons[each.name] = button
+		}
+		button.OnTap = func() { e.toggle(each) }
 		if slices.Contains(e.content.Destinations, each.name) {
 			button.WithIcon(look.Ticked).Relabel(each.name, look.Plain)
+		} else {
+			button.WithIcon(look.Unticked).Relabel(each.name, look.Quiet)
 		}
-		buttons, e.toButtons = append(buttons, button), append(e.toButtons, button)
+		buttons = append(buttons, button)
 	}
 	if len(offered) == 0 {
-		buttons = append(buttons, look.NewButton("Connect an account", look.Plain, e.p.host.AddDestination))
+		buttons = append(buttons, look.NewButton("Connect an account", look.Plain, e.connect))
 	}
 	e.to.Set(buttons...)
 	e.options.draw()
 }
 
-func (e *editor) toggle(chosen choice, place int) {
+// connect ticks the new account, unless that would hide what has been written.
+func (e *editor) connect() {
+	e.p.host.Connect(func(added *service.Destination) {
+		if added != nil && !slices.Contains(e.content.Destinations, added.Name) && (formOf(*added) == e.form || e.content.Blank()) {
+			e.toggle(choice{name: added.Name, form: formOf(*added)})
+		}
+		e.resume()
+	})
+}
+
+func (e *editor) toggle(chosen choice) {
 	before := e.form
 	switch names := e.content.Destinations; {
 	case slices.Contains(names, chosen.name):
@@ -106,12 +125,14 @@ func (e *editor) toggle(chosen choice, place int) {
 	default:
 		e.content.Destinations = append(e.content.Destinations, chosen.name)
 	}
-	byKeyboard := focused(e.toButtons[place])
+	byKeyboard := focused(e.toButtons[chosen.name])
 	if e.drawDestinations(); e.form != before {
-		e.drawBody()
-	}
-	if byKeyboard && place < len(e.toButtons) {
-		look.Focus(e.toButtons[place])
+		if e.drawBody(); byKeyboard {
+			e.focus(e.toButtons[chosen.name])
+		}
+	} else if byKeyboard && !slices.Contains(e.known, chosen) {
+		// The button of a destination that is gone has gone with its tick.
+		e.resume()
 	}
 	e.box.Refresh()
 	e.changed()
@@ -131,6 +152,7 @@ func (e *editor) field(placeholder string, value *string) *look.Entry {
 		*value = text
 		e.changed()
 	}
+	entry.OnCursorChanged = func() { e.noteCursor(entry) }
 	return entry
 }
 
@@ -138,7 +160,7 @@ func (e *editor) drawBody() {
 	// An entry reports its cursor once more as it loses the keyboard.
 	active := min(e.active, len(e.content.Entries)-1)
 	e.focus(nil)
-	e.cards, e.active = nil, active
+	e.cards, e.active, e.typing = nil, active, nil
 	var parts []fyne.CanvasObject
 	switch e.form {
 	case threadForm:
@@ -209,7 +231,7 @@ func (e *editor) removeEntry(n int) {
 		e.drawThread()
 	}
 	if words := (queue.Content{Entries: e.content.Entries[n : n+1]}).Headline(); words != "" {
-		confirmLoss("Remove this post from the thread?", words, "Remove", lose)
+		confirmLoss("Remove this post from the thread?", words, "Remove", lose, e.resume)
 	} else {
 		lose()
 	}

@@ -30,7 +30,9 @@ type options struct {
 	visibility       *look.Select[queue.Visibility]
 	warning          *look.Entry
 	sendAt, notAfter *timeField
-	warns, times     bool
+	// These are made once, since one may have the keyboard while the rest is drawn again.
+	addWarning, addTimes *look.Button
+	warns, times         bool
 }
 
 func newOptions(e *editor) *options {
@@ -42,19 +44,20 @@ func newOptions(e *editor) *options {
 		content.Visibility = chosen
 		e.changed()
 	})
+	o.addWarning = look.NewButton("Content warning", look.Quiet, func() { o.reveal(&o.warns, o.warning) }).WithIcon(look.Alarm)
+	o.addTimes = look.NewButton("Send later", look.Quiet, func() { o.reveal(&o.times, o.sendAt.entry) }).WithIcon(look.Clock)
 	return o
 }
 
+func (o *options) reveal(shown *bool, entry *look.Entry) {
+	*shown = true
+	o.draw()
+	o.e.box.Refresh()
+	look.Focus(entry)
+	o.e.sheet.reveal(o.box, 0, o.box.Size().Height)
+}
+
 func (o *options) draw() {
-	reveal := func(shown *bool, entry *look.Entry) func() {
-		return func() {
-			*shown = true
-			o.draw()
-			o.e.box.Refresh()
-			look.Focus(entry)
-			o.e.sheet.reveal(o.box, 0, o.box.Size().Height)
-		}
-	}
 	offers := look.Flow(6)
 	parts := []fyne.CanvasObject{look.Divider()}
 	if o.e.goesTo(service.Mastodon) || o.e.content.Visibility != "" {
@@ -63,12 +66,12 @@ func (o *options) draw() {
 	if o.warns {
 		parts = append(parts, look.Field("Content warning", o.warning))
 	} else if o.e.goesTo(service.Mastodon, service.Nostr) {
-		offers.Add(look.NewButton("Content warning", look.Quiet, reveal(&o.warns, o.warning)).WithIcon(look.Alarm))
+		offers.Add(o.addWarning)
 	}
 	if o.times {
 		parts = append(parts, look.Row(12, o.sendAt.box, o.notAfter.box).AtTop())
 	} else {
-		offers.Add(look.NewButton("Send later", look.Quiet, reveal(&o.times, o.sendAt.entry)).WithIcon(look.Clock))
+		offers.Add(o.addTimes)
 	}
 	o.box.Set(append(parts, offers)...)
 }

@@ -35,11 +35,13 @@ type Host struct {
 	Operations   func() service.Operations
 	Destinations func() []service.Destination
 	// Showing reports whether the pane is in sight.
-	Showing        func() bool
-	ChooseFile     func(title, verb string, chosen func(path string))
-	AddDestination func()
-	ShowIntent     func(queue.ID)
-	OpenLink       func(url string)
+	Showing func() bool
+	// ChooseFile calls closed in any case, and then chosen if a file was.
+	ChooseFile func(title, verb string, chosen func(path string), closed func())
+	// Connect shows the form for a new account. closed is given nil if none was saved.
+	Connect    func(closed func(added *service.Destination))
+	ShowIntent func(queue.ID)
+	OpenLink   func(url string)
 	// Changed says that Badge or Subject may differ.
 	Changed func()
 }

@@ -67,7 +67,7 @@ func (v *progress) show(post service.Post) {
 		return
 	}
 	for n, chain := range post.Chains {
-		if v.cards[n] == nil || before.Withdrawable != post.Withdrawable || !reflect.DeepEqual(before.Chains[n], chain) {
+		if v.cards[n] == nil || before.Withdrawable != post.Withdrawable || !reflect.DeepEqual(drawn(before.Chains[n]), drawn(chain)) {
 			v.cards[n] = v.chainCard(chain)
 		}
 	}
@@ -81,6 +81,14 @@ func (v *progress) show(post service.Post) {
 	v.tools.Set(tools...)
 	v.chains.Set(v.cards...)
 	v.box.Refresh()
+}
+
+// drawn leaves out what a card does not show: a chain's intent changes with each check.
+func drawn(chain service.Chain) service.Chain {
+	if chain.Intent != nil {
+		chain.Intent = &service.Intent{ID: chain.Intent.ID}
+	}
+	return chain
 }
 
 func stepMark(step service.Step) mark {

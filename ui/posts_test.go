@@ -1,0 +1,201 @@
+//go:build !headless
+
+package ui
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/png"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/sandbox/faultproxy"
+	"github.com/indoubt/indoubt/reconciler/sandbox/mimic"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/ui/drive"
+	"github.com/indoubt/indoubt/ui/look"
+)
+
+// account is an imitation of Mastodon behind a proxy.
+type account struct {
+	*mimic.Mastodon
+	proxy *faultproxy.Proxy
+}
+
+func newAccount(t *testing.T, options mimic.MastodonOptions) account {
+	mastodon := mimic.NewMastodon(options)
+	server := httptest.NewServer(mastodon)
+	t.Cleanup(server.Close)
+	proxy := must(faultproxy.Start(server.URL))
+	t.Cleanup(proxy.Close)
+	return account{mastodon, proxy}
+}
+
+// connect adds an account that does not replay, so that a lost answer goes straight to the writer.
+func (w *world) connect(name string, options mimic.MastodonOptions) account {
+	account := newAccount(w.t, options)
+	must(w.ops().SaveDestination(w.t.Context(), service.DestinationForm{Name: name, Settings: map[string]string{
+		"profile": "mastodon", "url": account.proxy.URL(), "auth.secret": "file:" + w.writeFile(name+".secret", mimic.Token),
+		"replay.max": "0", "replay.after": "10ms", "check.every": "20ms", "check.for": "200ms",
+	}}))
+	return account
+}
+
+// post returns once the thread has got as far as it can by itself.
+func (w *world) post(destinations []string, texts ...string) {
+	draft := queue.Draft{ID: service.NewDraftID(), Content: queue.Content{Destinations: destinations}}
+	for _, text := range texts {
+		draft.Entries = append(draft.Entries, queue.Entry{Text: text})
+	}
+	post := must(w.ops().Post(w.t.Context(), service.PostOrder{Draft: draft}))
+	must(w.ops().WaitPost(w.t.Context(), service.PostWait{ID: post.ID, Timeout: drive.Patience}))
+}
+
+func (w *world) writePicture() string {
+	var file bytes.Buffer
+	if err := png.Encode(&file, image.NewGray(image.Rect(0, 0, 56, 40))); err != nil {
+		w.t.Fatal(err)
+	}
+	return w.writeFile("night.png", file.String())
+}
+
+// openDraft gives a desk with the cursor in a new draft for "home".
+func openDraft(t *testing.T) (*world, *desk) {
+	w := newWorld(t)
+	w.connect("home", mimic.MastodonOptions{})
+	d := openDesk(t, w)
+	d.shortcut("Ctrl+N")
+	d.awaitText("home\n500")
+	return w, d
+}
+
+// focused is the control that has the keyboard, or nil if that is not in the window.
+func (d *desk) focused() (found fyne.CanvasObject) {
+	walk(d.top(), func(object fyne.CanvasObject) {
+		if control, ok := object.(fyne.Focusable); ok && control == d.window.Canvas().Focused() {
+			found = object
+		}
+	})
+	return found
+}
+
+func (d *desk) tabTo(label string) {
+	d.t.Helper()
+	const stopsMax = 40
+	for range stopsMax {
+		if d.window.Canvas().FocusNext(); textOf(d.focused()) == label {
+			return
+		}
+	}
+	d.t.Fatalf("Tab does not reach %q in:\n%s", label, d.text())
+}
+
+func (d *desk) wantTyped(want string) {
+	d.t.Helper()
+	if entry, ok := d.focused().(*look.Entry); !ok {
+		d.t.Errorf("no field has the keyboard, want one with %q", want)
+	} else if entry.Text != want {
+		d.t.Errorf("the field with the keyboard holds %q, want %q", entry.Text, want)
+	}
+}
+
+// stir changes a destination's health and adds another, and waits for the window to show both.
+func (d *desk) stir(w *world, round int) {
+	name := fmt.Sprint("other-", round)
+	must(w.ops().PauseDestination(d.t.Context(), "home", round%2 == 0))
+	w.connect(name, mimic.MastodonOptions{})
+	d.await(name, func() bool { return strings.Contains(textOf(d.posts.Box), name) })
+}
+
+func TestNewsLeavesTheKeyboardWhereItIsInADraft(t *testing.T) {
+	w, d := openDraft(t)
+	d.write("ac")
+	d.press("Left")
+	d.stir(w, 0)
+	d.write("b")
+	d.wantTyped("abc")
+
+	for n, label := range []string{"home", "Usual audience", "Send later"} {
+		d.tabTo(label)
+		d.stir(w, n+1)
+		if control := d.focused(); control == nil || textOf(control) != label {
+			t.Errorf("the keyboard has left %q", label)
+		}
+	}
+}
+
+func TestNewsDoesNotScrollADraft(t *testing.T) {
+	w, d := openDraft(t)
+	d.stir(w, 0)
+	for range 9 {
+		d.write("more")
+		d.shortcut("Ctrl+T")
+	}
+	d.write("last")
+	entry := d.focused()
+	place := func() float32 { return d.app.Driver().AbsolutePositionForObject(entry).Y }
+	if y := place(); y < 0 || y > d.window.Canvas().Size().Height {
+		t.Fatalf("the cursor is out of sight, at %v", y)
+	}
+	// The writer scrolls back to read, and leaves the cursor behind.
+	typedAt := place()
+	walk(d.posts.Box, func(object fyne.CanvasObject) {
+		if scroll, ok := object.(*look.Scroll); ok {
+			scroll.Page(-1)
+		}
+	})
+	readAt := place()
+	d.stir(w, 1)
+	d.awaitText("home\n496\nAdd to thread")
+	if readAt == typedAt || place() != readAt {
+		t.Errorf("the text was at %v, was scrolled to %v, and is now at %v", typedAt, readAt, place())
+	}
+	d.wantTyped("last")
+}
+
+func TestAPictureThatArrivesLateLeavesTheCursorInTheText(t *testing.T) {
+	w, d := openDraft(t)
+	d.posts.Drop([]string{w.writePicture()})
+	d.write("ac")
+	d.press("Left")
+	d.awaitText("night.png")
+	d.write("b")
+	d.wantTyped("abc")
+
+	// A writer who waits for it is asked for its description.
+	d.posts.Drop([]string{w.writePicture()})
+	d.await("the second picture", func() bool { return strings.Count(d.text(), "night.png") == 2 })
+	d.write("Dark")
+	d.wantTyped("Dark")
+}
+
+func TestAPostThatIsRefusedGivesTheCursorBack(t *testing.T) {
+	_, d := openDraft(t)
+	long := strings.Repeat("word ", 100) + "!"
+	d.window.Canvas().Focused().(*look.Entry).SetText(long)
+	d.awaitText("too long")
+	d.shortcut("Ctrl+Return")
+	d.await("the cursor", func() bool { return d.focused() != nil })
+	d.wantTyped(long)
+}
+
+func TestNewsLeavesTheKeyboardOnAQuestionsButton(t *testing.T) {
+	w := newWorld(t)
+	w.connect("home", mimic.MastodonOptions{}).proxy.Fail(faultproxy.LoseRequest)
+	w.post([]string{"home"}, "Lost")
+	d := openDesk(t, w)
+	d.press("6")
+	d.awaitText("Did it arrive?")
+	d.tabTo("Stop here…")
+	must(w.ops().Decide(t.Context(), 1, queue.Decision{Action: queue.Assign, Owner: "support"}))
+	w.post([]string{"home"}, "Another")
+	d.awaitText("Another")
+	if d.focused() == nil {
+		t.Error("the button with the keyboard is no longer in the window")
+	}
+}
