@@ -18,8 +18,13 @@ import (
 	"github.com/indoubt/indoubt/ui/look"
 )
 
-// fill sets the field that has a label.
 func (d *desk) fill(label, value string) {
+	d.t.Helper()
+	d.field(label).SetText(value)
+}
+
+// field finds the entry that has a label.
+func (d *desk) field(label string) *look.Entry {
 	d.t.Helper()
 	var found *look.Entry
 	var last string
@@ -36,7 +41,7 @@ func (d *desk) fill(label, value string) {
 	if found == nil {
 		d.t.Fatalf("there is no field %q in:\n%s", label, d.text())
 	}
-	found.SetText(value)
+	return found
 }
 
 // choose opens the select that shows one label, and picks another.

@@ -14,6 +14,7 @@ import (
 	"github.com/indoubt/indoubt/reconciler/host"
 	"github.com/indoubt/indoubt/reconciler/sandbox"
 	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/storage/secrets"
 	"github.com/indoubt/indoubt/ui/drive"
 )
 
@@ -61,7 +62,9 @@ type world struct {
 	home       string
 	host       *host.Host
 	publishers map[string]*sandbox.Publisher
-	written    int
+	// keyring is nil unless a test gives the service one.
+	keyring secrets.Keyring
+	written int
 }
 
 func must[T any](value T, err error) T {
@@ -89,7 +92,7 @@ func newWorld(t *testing.T, destinations ...string) *world {
 	return w
 }
 
-func (w *world) start() { w.host = must(host.Start(host.Options{Home: w.home})) }
+func (w *world) start() { w.host = must(host.Start(host.Options{Home: w.home, Keyring: w.keyring})) }
 
 func (w *world) ops() service.Operations { return w.host.Operations() }
 

@@ -1,0 +1,125 @@
+//go:build !headless
+
+package ui
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/sandbox"
+	"github.com/indoubt/indoubt/reconciler/sandbox/mimic"
+	"github.com/indoubt/indoubt/reconciler/service"
+	"github.com/indoubt/indoubt/storage/secrets"
+)
+
+type fakeKeyring struct {
+	mutex   sync.Mutex
+	entries map[string]string
+}
+
+func (k *fakeKeyring) Get(entry string) (string, error) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if value, found := k.entries[entry]; found {
+		return value, nil
+	}
+	return "", secrets.ErrNotFound
+}
+
+func (k *fakeKeyring) Set(entry, value string) error {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	k.entries[entry] = value
+	return nil
+}
+
+func newWorldWithKeyring(t *testing.T) (*world, *fakeKeyring) {
+	w, keyring := newWorld(t), &fakeKeyring{entries: map[string]string{}}
+	if err := w.host.Close(); err != nil {
+		t.Fatal(err)
+	}
+	w.keyring = keyring
+	w.start()
+	return w, keyring
+}
+
+// wantAloneIn checks that a secret is the keyring's one entry, and in no file of the home.
+func (k *fakeKeyring) wantAloneIn(w *world, secret string) {
+	w.t.Helper()
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if values := slices.Collect(maps.Values(k.entries)); !slices.Equal(values, []string{secret}) {
+		w.t.Errorf("the keyring holds %q, want only %q", values, secret)
+	}
+	err := filepath.WalkDir(w.home, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && bytes.Contains(must(os.ReadFile(path)), []byte(secret)) {
+			w.t.Errorf("%s holds the secret", path)
+		}
+		return err
+	})
+	if err != nil {
+		w.t.Error(err)
+	}
+}
+
+func TestTheDestinationFormPutsItsSecretInTheKeyring(t *testing.T) {
+	const token = "not-to-be-seen"
+	w, keyring := newWorldWithKeyring(t)
+	publisher := must(sandbox.Start(sandbox.Options{Token: token}))
+	defer publisher.Close()
+	d := openDesk(t, w)
+	d.click("Add…")
+	d.awaitDialog("Add a destination")
+	d.write("orders")
+	d.fill("URL", publisher.URL())
+	d.choose("None", "Bearer token")
+	d.fill("Secret", " "+token+" ")
+	d.press("Return")
+	d.awaitText("Saved. The publisher")
+	keyring.wantAloneIn(w, token)
+	if left := d.field("Secret").Text; left != "" {
+		t.Errorf("the field still holds %q", left)
+	}
+
+	// An edit that leaves the field empty keeps the secret.
+	d.fill("Owner", "support")
+	d.press("Return")
+	d.awaitText("Saved. The publisher")
+	keyring.wantAloneIn(w, token)
+	if intent := must(w.ops().Wait(t.Context(), service.Wait{ID: w.submit("orders", "{}").ID})); intent.State != queue.Confirmed || intent.Owner != "support" {
+		t.Errorf("a write with the secret is %+v", intent)
+	}
+}
+
+func TestAnAccountIsConnectedFromTheDraftThatItThenPosts(t *testing.T) {
+	w, keyring := newWorldWithKeyring(t)
+	account := newAccount(t, mimic.MastodonOptions{})
+	d := openDesk(t, w)
+	d.shortcut("Ctrl+N")
+	d.write("Hello")
+	d.click("Connect an account")
+	d.awaitDialog("Connect an account")
+	d.write("home")
+	d.fill("URL", account.proxy.URL())
+	d.fill("Access token", mimic.Token)
+	d.press("Return")
+	d.await("the test of the connection", func() bool { return strings.Contains(d.text(), "Saved. ") && !strings.Contains(d.text(), "Testing") })
+	keyring.wantAloneIn(w, mimic.Token)
+
+	d.press("Escape")
+	d.write(" again")
+	d.awaitText("home\n489")
+	d.shortcut("Ctrl+Return")
+	d.awaitText("Published")
+	if statuses := account.Statuses(); len(statuses) != 1 || statuses[0].Text != "Hello again" {
+		t.Errorf("the server has %+v", statuses)
+	}
+}
