@@ -132,6 +132,30 @@ func TestTheMouseChoosesSelectsAndDecides(t *testing.T) {
 	window.AwaitTitle(`^2 selected — Needs you`)
 }
 
+func TestAPointerThatLiesStillLetsNewRowsIn(t *testing.T) {
+	const listX, firstRowY = 400, 150
+	w := newWorld(t, blind)
+	w.send(blind, text("first"), sandbox.LoseAnswer)
+	window := openWindow(t, w.home, 1024, 640)
+	window.AwaitTitle(`^Intent 1 `)
+	window.Click(listX, firstRowY)
+	w.send(blind, text("second"), sandbox.LoseAnswer)
+	// A key or a move would let the row in too, so only the screen can tell.
+	window.Await("ink in the second row", func() bool {
+		screen := window.Picture()
+		for x := listX - 150; x < listX; x++ {
+			for y := firstRowY + rowHeight - 5; y < firstRowY+rowHeight+5; y++ {
+				if pixel := screen.RGBAAt(x, y); pixel.R > 0 && pixel.R < 0x80 {
+					return true
+				}
+			}
+		}
+		return false
+	})
+	window.Press("j")
+	window.AwaitTitle(`^Intent 2 `)
+}
+
 func TestAWindowThatHostsTheServiceCanLeaveItRunning(t *testing.T) {
 	w := newWorld(t, blind)
 	must(w.ops().PauseDestination(t.Context(), blind, true))
