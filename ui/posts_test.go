@@ -199,3 +199,28 @@ func TestNewsLeavesTheKeyboardOnAQuestionsButton(t *testing.T) {
 		t.Error("the button with the keyboard is no longer in the window")
 	}
 }
+
+func TestAQuestionQuotesItsPostAndARiskyRetryNeedsItsTick(t *testing.T) {
+	w := newWorld(t)
+	account := w.connect("home", mimic.MastodonOptions{GoToSocial: true})
+	account.proxy.Fail(faultproxy.Pass, faultproxy.LoseRequest)
+	w.post([]string{"home"}, "One", "Two", "Three")
+	d := openDesk(t, w)
+	d.press("6")
+	d.awaitText("Did it arrive?")
+	for _, button := range []string{"It is there…", "Stop here…", "Send it again…"} {
+		d.press("Escape")
+		if d.click(button); d.stage.Top() == nil || !strings.Contains(d.text(), "Post 2 · home\nTwo\n") {
+			t.Fatalf("after %q the window shows:\n%s", button, d.text())
+		}
+	}
+	if d.press("Return"); d.stage.Top() == nil {
+		t.Fatal("the post was sent again without the tick")
+	}
+	d.click("I have looked, and I accept that it may appear twice")
+	d.press("Return")
+	d.awaitText("Published")
+	if statuses := account.Statuses(); len(statuses) != 3 {
+		t.Errorf("the server has %+v", statuses)
+	}
+}

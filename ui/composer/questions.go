@@ -3,7 +3,10 @@
 package composer
 
 import (
+	"cmp"
 	"strings"
+
+	"fyne.io/fyne/v2"
 
 	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/reconciler/service"
@@ -15,6 +18,20 @@ func (v *progress) answer(dialog *look.Dialog, chain service.Chain, decision ser
 	v.decide(chain, decision)
 }
 
+// quote shows the step that a question is about, since the dialog hides the page.
+func (v *progress) quote(chain service.Chain) *look.Box {
+	step, content := chain.Steps[chain.Step], v.post.Content
+	words := content.Headline()
+	if n := step.Entry - 1; chain.Network != service.Issues && n >= 0 && n < len(content.Entries) {
+		if entry := content.Entries[n]; step.Picture > 0 && step.Picture <= len(entry.Pictures) {
+			words = entry.Pictures[step.Picture-1].Name
+		} else if content.Request.Path == "" {
+			words = cmp.Or(strings.Join(strings.Fields(entry.Text), " "), words)
+		}
+	}
+	return look.Column(2, look.Line(step.Label+" · "+chain.Destination, look.Small.Heavy()), look.Lines(words, look.Body, 3)).Padded(10, 8).Filled(look.MutedWash).Rounded()
+}
+
 func (v *progress) askConfirm(chain service.Chain) {
 	dialog, link := look.NewDialog("Is it on "+chain.Destination+"?", 500), look.NewEntry("https://…", "")
 	yes := look.NewButton("It is there", look.Primary, func() {
@@ -22,12 +39,12 @@ func (v *progress) askConfirm(chain service.Chain) {
 	}).Enabled(!chain.NeedsLink)
 	dialog.SetButtons(dialog.Dismiss("Back"), yes)
 	if !chain.NeedsLink {
-		dialog.SetBody(look.Paragraph("Say so only if you have seen it there. It is then not sent again.", look.Body))
+		dialog.SetBody(v.quote(chain), look.Paragraph("Say so only if you have seen it there. It is then not sent again.", look.Body))
 		dialog.Open(nil)
 		return
 	}
 	link.OnChanged = func(text string) { yes.Enabled(strings.TrimSpace(text) != "") }
-	dialog.SetBody(look.Paragraph("Open the post there, and paste its link. The rest of the thread replies to it.", look.Body), link)
+	dialog.SetBody(v.quote(chain), look.Paragraph("Open the post there, and paste its link. The rest of the thread replies to it.", look.Body), link)
 	dialog.Open(link)
 }
 
@@ -40,21 +57,25 @@ func (v *progress) askRetry(chain service.Chain) {
 		var looked *look.Check
 		looked = look.NewCheck("I have looked, and I accept that it may appear twice", func() { send.Enabled(looked.Ticked) })
 		send.Enabled(false).Relabel("Send it again", look.Risky)
-		dialog.SetBody(look.Callout(look.Warn, chain.Destination+" can no longer tell that this is the same post. If the first one arrived, there will be two."), looked.Button)
+		warning := chain.Destination + " cannot tell that this is the same post. If the first one arrived, there will be two."
+		if len(chain.LookAlikes) > 0 {
+			warning = chain.Destination + " already has one that looks the same. If that is this post, there will be two."
+		}
+		dialog.SetBody(v.quote(chain), look.Callout(look.Warn, warning), looked.Button)
 	} else {
-		dialog.SetBody(look.Paragraph("This is safe: if the first one arrived, no second one appears.", look.Body))
+		dialog.SetBody(v.quote(chain), look.Callout(look.Good, "This is safe: if the first one arrived, no second one appears."))
 	}
 	dialog.SetButtons(dialog.Dismiss("Back"), send)
 	dialog.Open(nil)
 }
 
 func (v *progress) askStop(chain service.Chain) {
-	text := "Nothing more is sent to " + chain.Destination + ". What is published stays, and the rest goes back into your drafts."
+	body := []fyne.CanvasObject{v.quote(chain), look.Paragraph("Nothing more is sent to "+chain.Destination+". What is published stays, and the rest goes back into your drafts.", look.Body)}
 	if state := chain.Steps[chain.Step].State; state.Decidable() || state == queue.Abandoned {
-		text += " The post in doubt may be there all the same."
+		body = append(body, look.Callout(look.Warn, "This one may be there all the same."))
 	}
-	dialog := look.NewDialog("Stop here?", 480)
-	dialog.SetBody(look.Paragraph(text, look.Body))
+	dialog := look.NewDialog("Stop here?", 500)
+	dialog.SetBody(body...)
 	dialog.SetButtons(dialog.Dismiss("Back"), look.NewButton("Stop", look.Primary, func() {
 		v.answer(dialog, chain, service.PostDecision{Action: service.StopChain})
 	}))
