@@ -21,6 +21,8 @@ const (
 	postingProfile = "mastodon"
 )
 
+var exampleURLs = map[string]string{postingProfile: "such as https://mastodon.social", "nostr": "such as wss://relay.example.com"}
+
 // destinationForm adds or edits a destination. It writes only the settings that it shows, so the rest of a file is kept.
 type destinationForm struct {
 	*look.Dialog
@@ -135,7 +137,7 @@ func (f *destinationForm) redraw() {
 	if profile.Guarantee != "" {
 		body = append(body, look.Column(0, look.Paragraph(profile.Guarantee, look.Small)).Padded(10, 8).Filled(look.MutedWash).Rounded())
 	}
-	fields := []*look.Box{f.field("url", "URL", cmp.Or(profile.URL, "https://api.example.com")), f.field("owner", "Owner (optional)", f.c.status.User)}
+	fields := []*look.Box{f.field("url", "URL", cmp.Or(profile.URL, exampleURLs[profile.Name], "https://api.example.com")), f.field("owner", "Owner (optional)", f.c.status.User)}
 	for _, field := range profile.Fields {
 		if !field.Required {
 			field.Label += " (optional)"

@@ -35,7 +35,9 @@ type card struct {
 	addPicture                 *look.Button
 	area                       *area
 	alts                       []*look.Entry
-	shown                      []service.Remark
+	// lastLine is where the counts, which wrap, ended when they were last shown.
+	lastLine float32
+	shown    []service.Remark
 }
 
 func newCard(e *editor, n int) *card {
@@ -43,18 +45,18 @@ func newCard(e *editor, n int) *card {
 	if n > 0 {
 		placeholder = "Go on…"
 	}
-	c := &card{e: e, n: n, rooms: look.Row(12), remarks: look.Column(4), area: e.newArea(placeholder, 3, &entry.Text)}
+	c := &card{e: e, n: n, rooms: look.Flow(2).AtEnd().Padded(0, 6).Growing(), remarks: look.Column(4), area: e.newArea(placeholder, 3, &entry.Text)}
 	c.area.onCursor = func() { e.active = n }
 	c.pictures, c.addPicture = look.Column(6), look.NewButton("Picture", look.Quiet, func() { e.choosePicture(n) }).WithIcon(pictureShape)
 	c.drawPictures()
 	body := look.Column(6, c.area.box, c.pictures).Growing()
-	c.tools = look.Row(4, c.addPicture)
+	c.tools = look.Row(4, c.addPicture).AtTop()
 	c.box = look.Row(10).AtTop()
 	if len(e.content.Entries) > 1 {
-		c.tools.Add(look.NewButton("Remove", look.Quiet, func() { e.removeEntry(n) }).WithIcon(look.Cross))
+		c.tools.Add(look.NewButton("Remove post", look.Quiet, func() { e.removeEntry(n) }).WithIcon(look.Cross))
 		c.box.Add(numeral(n))
 	}
-	c.box.Add(body.Add(c.tools.Add(look.Grow(), c.rooms), c.remarks))
+	c.box.Add(body.Add(c.tools.Add(c.rooms), c.remarks))
 	return c
 }
 
@@ -128,16 +130,22 @@ func (c *card) showProofs() bool {
 			} else if room.Characters <= littleRoom {
 				style = style.In(look.Warn).Heavy()
 			}
-			rooms = append(rooms, look.Row(4, look.Line(queue.Shorten(room.Destination, 16), look.Small), look.Line(fmt.Sprint(room.Characters), style)))
+			rooms = append(rooms, look.Row(4, look.Column(0).Wide(6), look.Line(queue.Shorten(room.Destination, 16), look.Small), look.Line(fmt.Sprint(room.Characters), style)))
 		}
 	}
 	c.rooms.Set(rooms...)
+	var lastLine float32
+	if len(rooms) > 0 {
+		lastLine = rooms[len(rooms)-1].Position().Y
+	}
+	moved := lastLine != c.lastLine
+	c.lastLine = lastLine
 	c.tools.Refresh()
 
 	// The counts speak for the text, so only the pictures need words of their own.
 	remarks := slices.DeleteFunc(slices.Clone(c.e.proofs.Remarks), func(remark service.Remark) bool { return remark.Entry != c.n+1 || remark.Picture == 0 })
 	if slices.Equal(remarks, c.shown) {
-		return false
+		return moved
 	}
 	var rows []fyne.CanvasObject
 	for _, remark := range remarks {

@@ -198,10 +198,14 @@ func (e *editor) threadFields() (parts []fyne.CanvasObject) {
 }
 
 func (e *editor) issueFields() []fyne.CanvasObject {
-	e.first = e.field("What is it about?", &e.content.Title)
+	e.first = e.field("The first line of the body, if left empty", &e.content.Title)
 	parts := []fyne.CanvasObject{look.Field("Repository", e.field("owner/name", &e.content.Repository)), look.Field("Title", e.first)}
 	for n := range e.content.Entries {
-		parts = append(parts, look.Field("Body", e.newArea("Markdown", 8, &e.content.Entries[n].Text).box))
+		label := "Body"
+		if n > 0 {
+			label = "Body, continued"
+		}
+		parts = append(parts, look.Field(label, e.newArea("Markdown", 8, &e.content.Entries[n].Text).box))
 	}
 	return parts
 }
@@ -221,7 +225,12 @@ func (e *editor) addEntry(at int) {
 	if len(e.content.Entries) == queue.EntriesMax {
 		return
 	}
-	e.content.Entries, e.proofs, e.active = slices.Insert(e.content.Entries, at, queue.Entry{}), service.Proofs{}, at
+	// The counts stay until the next proofs, so that the cards keep their height.
+	left := e.proofs.Left
+	if at > 0 && at <= len(left) {
+		left = slices.Insert(left, at, left[at-1])
+	}
+	e.content.Entries, e.proofs, e.active = slices.Insert(e.content.Entries, at, queue.Entry{}), service.Proofs{Left: left}, at
 	e.drawThread()
 }
 

@@ -59,7 +59,7 @@ func (o *options) reveal(shown *bool, entry *look.Entry) {
 
 func (o *options) draw() {
 	offers := look.Flow(6)
-	parts := []fyne.CanvasObject{look.Divider()}
+	parts := []fyne.CanvasObject{look.Divider(), offers}
 	if o.e.goesTo(service.Mastodon) || o.e.content.Visibility != "" {
 		offers.Add(look.Column(0, o.visibility.Button).Wide(180))
 	}
@@ -73,7 +73,7 @@ func (o *options) draw() {
 	} else {
 		offers.Add(o.addTimes)
 	}
-	o.box.Set(append(parts, offers)...)
+	o.box.Set(parts...)
 }
 
 func (o *options) scheduled() bool { return o.e.content.SendAt.After(time.Now()) }
@@ -97,13 +97,18 @@ type timeField struct {
 func (e *editor) newTimeField(label, unset string, value *time.Time) *timeField {
 	f, understood := &timeField{entry: look.NewEntry("18:00, tomorrow 9:00 or 2h", "")}, look.Line(unset, look.Small)
 	tell := func() {
+		understood.SetInk(look.Muted)
 		switch left := time.Until(*value); {
+		case f.err != nil:
+			understood.SetInk(look.Danger)
+			understood.Set("Not a time to come")
 		case value.IsZero():
 			understood.Set(unset)
 		case left <= 0:
 			understood.Set("That time has passed")
 		default:
-			understood.Set(value.Local().Format("Mon 2 Jan 2006, 15:04") + ", in " + display.Span(left))
+			// The second keeps 2h from reading as 119 min.
+			understood.Set(value.Local().Format("Mon 2 Jan 2006, 15:04") + ", in " + display.Span(left+time.Second))
 		}
 	}
 	if tell(); !value.IsZero() {
@@ -143,7 +148,7 @@ func parseFuture(typed string, now time.Time) (time.Time, error) {
 	at, err := time.ParseInLocation(timeLayout, text, now.Location())
 	switch {
 	case err != nil:
-		return time.Time{}, fmt.Errorf("%q is not a time; write 18:00, tomorrow 9:00, 2h or %s", queue.Shorten(typed, 40), now.Format(timeLayout))
+		return time.Time{}, fmt.Errorf("%q is not a time; write 18:00, tomorrow 9:00, 2h or %s", queue.Shorten(typed, 40), now.AddDate(0, 0, 2).Format(timeLayout))
 	case !at.After(now):
 		// A slip in the date must not publish at once.
 		return time.Time{}, fmt.Errorf("%s has passed; give a later time, or none", text)

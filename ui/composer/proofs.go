@@ -80,7 +80,8 @@ func (e *editor) showProofs() {
 		hint = sentence(obstacle)
 	case obstacle.Picture > 0:
 		hint, ink = "A picture cannot go as it is.", look.Danger
-	case obstacle.Entry > 0:
+	case obstacle.Entry > 0, e.options.problem() != "":
+		// These come and go with each keystroke, and a note would push in over the field.
 		hint, ink = sentence(obstacle), look.Danger
 	default:
 		notes = append(notes, note{sentence(obstacle), true})
@@ -140,8 +141,8 @@ func (e *editor) verb() string {
 
 func (e *editor) outlook() string {
 	for _, each := range e.known {
-		if each.health == service.Down && slices.Contains(e.content.Destinations, each.name) {
-			return "No connection. Post all the same: it goes when the network is back."
+		if each.health == service.Down && !e.options.scheduled() && slices.Contains(e.content.Destinations, each.name) {
+			return "No connection. You can post: it goes once there is one."
 		}
 	}
 	return ""

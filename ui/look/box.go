@@ -48,7 +48,7 @@ type Box struct {
 	wide, tall      float32
 	fill, edge      Ink
 	round           float32
-	grows, top      bool
+	grows, top, end bool
 }
 
 // Column stacks its children at its full width.
@@ -95,6 +95,9 @@ func (b *Box) Rounded() *Box { b.round = radius; return b }
 
 // AtTop sets a row's children at its top.
 func (b *Box) AtTop() *Box { b.top = true; return b }
+
+// AtEnd sets each line of a flow against the right edge.
+func (b *Box) AtEnd() *Box { b.end = true; return b }
 
 // Add appends children to a box that is still being built.
 func (b *Box) Add(children ...fyne.CanvasObject) *Box {
@@ -186,8 +189,21 @@ func (b *Box) places(children []fyne.CanvasObject, room fyne.Size) []place {
 			places[n] = place{fyne.NewPos(x, y), fyne.NewSize(width, heightOf(child, width))}
 			x, line = x+width+b.gap, max(line, places[n].Height)
 		}
+		if b.end {
+			alignRight(places, room.Width)
+		}
 	}
 	return places
+}
+
+func alignRight(places []place, width float32) {
+	var shift float32
+	for n := len(places) - 1; n >= 0; n-- {
+		if n == len(places)-1 || places[n].Y != places[n+1].Y {
+			shift = floor(width - places[n].X - places[n].Width)
+		}
+		places[n].X += shift
+	}
 }
 
 // share gives each child its own length, and those that grow equal parts of what is left.
