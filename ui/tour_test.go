@@ -10,6 +10,8 @@ import (
 
 	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/reconciler/sandbox"
+	"github.com/indoubt/indoubt/reconciler/sandbox/faultproxy"
+	"github.com/indoubt/indoubt/reconciler/sandbox/mimic"
 	"github.com/indoubt/indoubt/reconciler/service"
 	"github.com/indoubt/indoubt/ui/drive"
 )
@@ -132,4 +134,38 @@ func TestTourOfABacklog(t *testing.T) {
 		t.Errorf("%d writes are confirmed, want the one that was answered and the two safe retries", len(got.Intents))
 	}
 	w.wantTally(blind, 1, 1)
+}
+
+func TestTourOfTheComposer(t *testing.T) {
+	w := newWorld(t, blind)
+	forgetful, leasing := w.connect("gotosocial", mimic.MastodonOptions{GoToSocial: true}), w.connect("mastodon", mimic.MastodonOptions{})
+	forgetful.proxy.Fail(faultproxy.LoseAnswer)
+	w.post([]string{"gotosocial"}, "Woke up above the tree line. Would do it again, and next time with a thermos and a thicker book.")
+	leasing.proxy.Fail(faultproxy.Pass, faultproxy.LoseRequest)
+	w.post([]string{"gotosocial", "mastodon"}, "Nineteen hours on the night train, and no signal since the coast.", "The dining car closed at nine.", "Dinner was crispbread.")
+	forgetful.proxy.Offline()
+	leasing.proxy.Offline()
+
+	window := openTour(t, w.home)
+	tour(window, []stop{
+		{"", "", "^Intent "},
+		{"post-question", "6", `^Did it arrive\?`},
+		{"post-confirm", "c", `^Is it on mastodon\?`},
+		{"post-retry-safe", "Escape r", `^Send it again\?`},
+		{"post-stop", "Escape shift+Tab Return", `^Stop here\?`},
+		{"post-look-alike", "Escape Down", `^Did it arrive\?`},
+		{"post-retry-risky", "r", `^Send it again\?`},
+		{"draft-blank", "Escape ctrl+n", "^New post"},
+		{"draft-picture-chooser", "+Narvik ctrl+p", "^Add a picture"},
+		{"", "ctrl+a +" + w.writePicture() + " Return", "^Draft, saved"},
+		{"draft-thread", "+Night ctrl+t +Morning", "^Draft, saved"},
+		{"draft-options", "Tab Tab Tab Tab Tab Tab Return +soon", "^Draft, saved"},
+		{"draft-warning", "ctrl+a +2h shift+Tab Return +Travel", "^Draft, saved"},
+		{"draft-discard", "Escape Tab Tab Tab Return", `^Discard this draft\?`},
+		{"draft-connect", "Escape Escape Tab Tab Tab Tab Tab Tab Tab Return", "^Connect an account"},
+		{"post-scheduled", "Escape ctrl+Return", "^Scheduled"},
+	})
+	if first, second := forgetful.Statuses(), leasing.Statuses(); len(first) != 4 || len(second) != 1 {
+		t.Errorf("looking at the questions changed the servers, which have %+v and %+v", first, second)
+	}
 }
