@@ -4,6 +4,7 @@ package ui
 
 import (
 	"bytes"
+	"crypto/rand"
 	"fmt"
 	"image"
 	"image/png"
@@ -56,9 +57,11 @@ func (w *world) post(destinations []string, texts ...string) {
 	must(w.ops().WaitPost(w.t.Context(), service.PostWait{ID: post.ID, Timeout: drive.Patience}))
 }
 
-func (w *world) writePicture() string {
+func (w *world) writePicture() string { return w.writeImage(image.NewGray(image.Rect(0, 0, 56, 40))) }
+
+func (w *world) writeImage(picture image.Image) string {
 	var file bytes.Buffer
-	if err := png.Encode(&file, image.NewGray(image.Rect(0, 0, 56, 40))); err != nil {
+	if err := png.Encode(&file, picture); err != nil {
 		w.t.Fatal(err)
 	}
 	return w.writeFile("night.png", file.String())
@@ -222,5 +225,28 @@ func TestAQuestionQuotesItsPostAndARiskyRetryNeedsItsTick(t *testing.T) {
 	d.awaitText("Published")
 	if statuses := account.Statuses(); len(statuses) != 3 {
 		t.Errorf("the server has %+v", statuses)
+	}
+}
+
+func TestShrinkingAPictureKeepsWhatIsTypedMeanwhile(t *testing.T) {
+	w := newWorld(t)
+	must(w.ops().SaveDestination(t.Context(), service.DestinationForm{Name: "sky", Settings: map[string]string{
+		"profile": "bluesky", "url": newAccount(t, mimic.MastodonOptions{}).proxy.URL(), "auth.user": "me.test", "auth.secret": "file:" + w.writeFile("password", "p"),
+	}}))
+	noise := image.NewGray(image.Rect(0, 0, 1100, 1000))
+	must(rand.Read(noise.Pix))
+	d := openDesk(t, w)
+	d.shortcut("Ctrl+N")
+	d.posts.Drop([]string{w.writeImage(noise)})
+	d.awaitText("Shrink it")
+	d.write("Sn")
+	d.click("Shrink it")
+	d.write("o")
+	d.await("the small picture", func() bool { return !strings.Contains(d.text(), "Shrink it") })
+	d.write("w")
+	d.wantTyped("Snow")
+	d.await("the save", func() bool { return d.posts.Subject() == "Draft, saved" })
+	if got := must(w.ops().Drafts(t.Context()))[0].Entries[0].Pictures[0]; got.Alt != "Snow" || got.Size > 1_000_000 {
+		t.Errorf("the draft's picture is %+v", got)
 	}
 }

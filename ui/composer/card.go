@@ -242,7 +242,7 @@ func (e *editor) shrink(remark service.Remark) {
 	}
 	large := pictures[remark.Picture-1]
 	// The button that asked for this is about to go.
-	e.resume()
+	e.focus(e.cards[remark.Entry-1].alts[remark.Picture-1])
 	e.withPictures(func(ctx context.Context, ops service.Operations) ([]queue.Picture, error) {
 		small, err := ops.AddPicture(ctx, service.NewPicture{Name: large.Name, Shrink: large.SHA256, ShrinkTo: remark.ShrinkTo})
 		if err != nil {
