@@ -156,6 +156,7 @@ func (c *console) nextDestination() {
 // composerKeys is only for the list of keys: the composer takes them itself.
 var composerKeys = section{"In Posts", []command{
 	once("Post", nil, "Ctrl+Return"), once("Add to the thread", nil, "Ctrl+T"), once("Add a picture", nil, "Ctrl+P"), once("Take back and edit", nil, "e"),
+	once("In doubt: it is there", nil, "c"), once("In doubt: send it again", nil, "r"),
 }}
 
 var keycaps = strings.NewReplacer("Down", "↓", "Up", "↑", "Left", "←", "Right", "→", "Next", "PgDn", "Prior", "PgUp", "Return", "Enter", "Escape", "Esc", " ", "Space")
