@@ -47,6 +47,7 @@ func openTour(t *testing.T, home string) *drive.Window {
 }
 
 // The tours reach every view and dialog by keyboard alone. With -pictures they are also how the window's looks are reviewed.
+// The file chooser fills in its folder unless something has been typed, so an x goes before each path that replaces it.
 
 func TestTourOfAFirstRun(t *testing.T) {
 	w := newWorld(t)
@@ -127,7 +128,7 @@ func TestTourOfABacklog(t *testing.T) {
 		{"save", "Return", "^Save the export"},
 		{"import", "Escape ctrl+i", "^Import —"},
 		{"", "Tab Return", "^Choose a file"},
-		{"import-preview", "ctrl+a +" + log + " Return", "^Import log.csv"},
+		{"import-preview", "+x ctrl+a +" + log + " Return", "^Import log.csv"},
 		{"other-scheme", "Escape F10 Down Down Return", "All writes"},
 	})
 	if got := must(w.ops().List(t.Context(), service.Query{Filter: service.Filter{States: []queue.State{queue.Confirmed}}})); len(got.Intents) != 3 {
@@ -157,7 +158,7 @@ func TestTourOfTheComposer(t *testing.T) {
 		{"post-retry-risky", "r", `^Send it again\?`},
 		{"draft-blank", "Escape ctrl+n", "^New post"},
 		{"draft-picture-chooser", "+Narvik ctrl+p", "^Add a picture"},
-		{"", "ctrl+a +" + w.writePicture() + " Return", "^Draft, saved"},
+		{"", "+x ctrl+a +" + w.writePicture() + " Return", "^Draft, saved"},
 		{"draft-thread", "+Night ctrl+t +Morning", "^Draft, saved"},
 		{"draft-options", "Tab Tab Tab Tab Tab Tab Return +soon", "^Draft, saved"},
 		{"draft-warning", "ctrl+a +2h shift+Tab Return +Travel", "^Draft, saved"},
