@@ -8,7 +8,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/indoubt/indoubt/reconciler/autostart"
 	"github.com/indoubt/indoubt/reconciler/demo"
 	"github.com/indoubt/indoubt/reconciler/service"
 	"github.com/indoubt/indoubt/ui/cli"
@@ -58,8 +57,4 @@ func showDemo(ctx context.Context, running *demo.Demo, order cli.DemoOrder) erro
 		Hosting: func() bool { return false },
 	})
 	return err
-}
-
-func autostartHooks() cli.AutostartHooks {
-	return cli.AutostartHooks{Entry: func(home string, isDefault bool) (cli.LoginEntry, error) { return autostart.New(home, isDefault) }}
 }

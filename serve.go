@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/netip"
 	"time"
 
+	"github.com/indoubt/indoubt/reconciler/autostart"
 	"github.com/indoubt/indoubt/reconciler/host"
 	"github.com/indoubt/indoubt/ui/cli"
 	"github.com/indoubt/indoubt/ui/gateway"
@@ -42,4 +44,16 @@ func serve(ctx context.Context, serving cli.Serving) error {
 	}
 	<-hosted.Done()
 	return hosted.Close()
+}
+
+func autostartHooks() cli.AutostartHooks {
+	return cli.AutostartHooks{Entry: func(serving cli.Serving, isDefault bool) (_ cli.LoginEntry, err error) {
+		var address netip.AddrPort
+		if serving.Gateway != "" {
+			if address, err = gateway.Address(serving.Gateway); err != nil {
+				return nil, err
+			}
+		}
+		return autostart.New(serving.Home, isDefault, address)
+	}}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,13 +25,14 @@ type Entry struct {
 	system     string
 	executable string
 	home       string
+	gateway    netip.AddrPort
 	// suffix tells apart the entries of homes other than the default one.
 	suffix string
 	run    func(ctx context.Context, program string, args ...string) error
 }
 
-// New describes the entry that runs this program on a home. It changes nothing.
-func New(home string, isDefault bool) (*Entry, error) {
+// New describes the entry that runs this program on a home, with a gateway unless that is zero. It changes nothing.
+func New(home string, isDefault bool, gateway netip.AddrPort) (*Entry, error) {
 	home, err := filepath.Abs(home)
 	if err != nil {
 		return nil, fmt.Errorf("find the home: %w", err)
@@ -39,7 +41,7 @@ func New(home string, isDefault bool) (*Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find this program's own file: %w", err)
 	}
-	entry := &Entry{system: runtime.GOOS, executable: stablePath(executable), home: home, run: runProgram}
+	entry := &Entry{system: runtime.GOOS, executable: stablePath(executable), home: home, gateway: gateway, run: runProgram}
 	if !isDefault {
 		sum := sha256.Sum256([]byte(home))
 		entry.suffix = fmt.Sprintf("-%x", sum[:4])
@@ -59,6 +61,15 @@ func stablePath(executable string) string {
 		return executable
 	}
 	return link
+}
+
+// arguments follow the program, each value in the quotes that its system wants.
+func (e *Entry) arguments(quote func(string) string) []string {
+	words := []string{"serve", "--home", quote(e.home)}
+	if e.gateway.IsValid() {
+		words = append(words, "--gateway", quote(e.gateway.String()))
+	}
+	return words
 }
 
 // Install adds or renews the entry, and says in a sentence what it did.

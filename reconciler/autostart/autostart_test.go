@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -153,6 +154,22 @@ func TestWindowsLogonEntry(t *testing.T) {
 	f.expect(f.Install, "shorter path")
 }
 
+func TestEachEntryCanServeTheGateway(t *testing.T) {
+	for system, want := range map[string]string{
+		"linux":   `serve --home "/data" --gateway "[::1]:8787"` + "\n",
+		"darwin":  "<string>/data</string><string>--gateway</string><string>[::1]:8787</string></array>",
+		"windows": `serve --home "/data" --gateway "[::1]:8787" /f`,
+	} {
+		f := newFixture(t, system)
+		f.home, f.gateway = "/data", netip.MustParseAddrPort("[::1]:8787")
+		_, err := f.Install(t.Context())
+		entry := f.read(unitFile) + f.read("Library/LaunchAgents/io.github.indoubt.indoubt.plist") + strings.Join(f.calls, "\n")
+		if err != nil || !strings.Contains(entry, want) {
+			t.Errorf("%s: %v, and no %s in\n%s", system, err, want, entry)
+		}
+	}
+}
+
 func TestWhatCannotBeInstalledChangesNothing(t *testing.T) {
 	f := newFixture(t, "linux")
 	f.home = "/data\nExecStartPre=/bin/false"
@@ -171,7 +188,7 @@ func TestWhatCannotBeInstalledChangesNothing(t *testing.T) {
 func TestEachHomeHasItsOwnEntry(t *testing.T) {
 	names := map[string]bool{}
 	for _, home := range []string{"/default", "/a", "/a/", "/b"} {
-		entry, err := New(home, home == "/default")
+		entry, err := New(home, home == "/default", netip.AddrPort{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,6 +6,7 @@ import (
 	"html"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 const agentText = `<?xml version="1.0" encoding="UTF-8"?>
@@ -14,7 +15,7 @@ const agentText = `<?xml version="1.0" encoding="UTF-8"?>
 <dict>
 	<key>Label</key><string>%s</string>
 	<key>ProgramArguments</key>
-	<array><string>%s</string><string>serve</string><string>--home</string><string>%s</string></array>
+	<array><string>%s</string><string>%s</string></array>
 	<key>RunAtLoad</key><true/>
 	<key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
 	<key>ThrottleInterval</key><integer>30</integer>
@@ -44,7 +45,7 @@ func (e *Entry) installAgent(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	agent := fmt.Sprintf(agentText, e.agentLabel(), html.EscapeString(e.executable), html.EscapeString(e.home))
+	agent := fmt.Sprintf(agentText, e.agentLabel(), html.EscapeString(e.executable), strings.Join(e.arguments(html.EscapeString), "</string><string>"))
 	err = place(path, agent, func() error {
 		_ = e.bootOut(ctx) // A loaded agent cannot be loaded again, and one that is not loaded makes this fail.
 		if err := e.run(ctx, "launchctl", "bootstrap", loginDomain(), path); err != nil {

@@ -30,7 +30,7 @@ func (e *Entry) installLogon(ctx context.Context) (string, error) {
 	if absent(executable) {
 		executable = e.executable
 	}
-	command := commandWord(executable) + " serve --home " + commandWord(e.home)
+	command := commandWord(executable) + " " + strings.Join(e.arguments(commandWord), " ")
 	if length := len(utf16.Encode([]rune(command))); length > runLengthMax {
 		return "", queue.Refuse(queue.Invalid, "the logon command has %d characters and Windows takes %d: move the program or the home to a shorter path",
 			length, runLengthMax)

@@ -20,7 +20,7 @@ Description=indoubt, which settles the writes whose answer never came
 StartLimitIntervalSec=0
 
 [Service]
-ExecStart=%s serve --home %s
+ExecStart=%s %s
 Restart=on-failure
 RestartSec=30
 TimeoutStopSec=120
@@ -59,7 +59,7 @@ func (e *Entry) installUnit(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	unit := fmt.Sprintf(unitText, e.unitName(), unitWord(":"+e.executable), unitWord(e.home))
+	unit := fmt.Sprintf(unitText, e.unitName(), unitWord(":"+e.executable), strings.Join(e.arguments(unitWord), " "))
 	err = place(path, unit, func() error {
 		err := e.systemctl(ctx, "daemon-reload")
 		if err == nil {

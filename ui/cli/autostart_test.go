@@ -23,8 +23,8 @@ func TestServiceCommandsActOnTheHomesOwnEntry(t *testing.T) {
 	usual, other := t.TempDir(), t.TempDir()
 	program := Program{
 		DefaultHome: func() (string, error) { return usual, nil },
-		Autostart: AutostartHooks{Entry: func(home string, isDefault bool) (LoginEntry, error) {
-			return describedEntry(fmt.Sprint(home, " ", isDefault)), nil
+		Autostart: AutostartHooks{Entry: func(serving Serving, isDefault bool) (LoginEntry, error) {
+			return describedEntry(fmt.Sprint(serving.Home, " ", isDefault, " ", serving.Gateway)), nil
 		}},
 	}
 	for _, each := range []struct {
@@ -35,6 +35,7 @@ func TestServiceCommandsActOnTheHomesOwnEntry(t *testing.T) {
 		{[]string{"service", "install"}, 0, "installed " + usual + " true"},
 		{[]string{"service", "install", "--home", usual + "/"}, 0, "installed " + usual + " true"},
 		{[]string{"service", "install", "--home", other}, 0, "installed " + other + " false"},
+		{[]string{"service", "install", "--gateway", ":8787"}, 0, "installed " + usual + " true :8787"},
 		{[]string{"service", "install", "--json"}, 0, `{"installed":true,`},
 		{[]string{"service", "uninstall"}, 1, "cannot remove"},
 		{[]string{"service", "instal"}, 2, "unknown command"},

@@ -17,6 +17,10 @@ type Serving struct {
 	Notice     func(string)
 }
 
+func addGatewayFlag(command *cobra.Command, serving *Serving) {
+	command.Flags().StringVar(&serving.Gateway, "gateway", "", "also serve the gateway at this loopback `address`")
+}
+
 func (a *app) serveCommands() []*cobra.Command {
 	serving := Serving{Notice: a.notice}
 	serve := &cobra.Command{
@@ -33,7 +37,7 @@ but only this one serves the gateway.`,
 			return a.Serve(command.Context(), serving)
 		},
 	}
-	serve.Flags().StringVar(&serving.Gateway, "gateway", "", "also serve the gateway at this loopback `address`")
+	addGatewayFlag(serve, &serving)
 	serve.Flags().BoolVar(&serving.Background, "background", false, "")
 	_ = serve.Flags().MarkHidden("background")
 

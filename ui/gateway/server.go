@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,20 +27,31 @@ const (
 	farewellTimeout = 5 * time.Second
 )
 
-// Listen opens a loopback address, given as HOST:PORT, :PORT or PORT.
-func Listen(address string) (net.Listener, error) {
-	if !strings.Contains(address, ":") && strings.Trim(address, "0123456789") == "" {
-		address = ":" + address
+// Address reads a loopback address, given as HOST:PORT, :PORT or PORT.
+func Address(text string) (netip.AddrPort, error) {
+	if !strings.Contains(text, ":") && strings.Trim(text, "0123456789") == "" {
+		text = ":" + text
 	}
-	host, port, err := net.SplitHostPort(address)
-	if err != nil || port == "" || host != "" && !isLoopback(host) {
-		return nil, queue.Refuse(queue.Invalid, "the gateway listens on loopback only, and %q is no such address; give one such as 127.0.0.1:8787", address)
+	host, digits, _ := net.SplitHostPort(text)
+	port, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil || host != "" && !isLoopback(host) {
+		return netip.AddrPort{}, queue.Refuse(queue.Invalid, "the gateway listens on loopback only, and %q is no such address; give one such as 127.0.0.1:8787", text)
 	}
-	if _, err := netip.ParseAddr(host); err != nil {
+	address, err := netip.ParseAddr(host)
+	if err != nil {
 		// A name is not looked up, since the answer could be anything.
-		host = "127.0.0.1"
+		address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	return netip.AddrPortFrom(address.WithZone(""), uint16(port)), nil
+}
+
+// Listen opens an Address.
+func Listen(text string) (net.Listener, error) {
+	address, err := Address(text)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", address.String())
 	if err != nil {
 		return nil, fmt.Errorf("open the gateway: %w; choose another port", err)
 	}
