@@ -71,7 +71,7 @@ func (d *Destination) readAddress(r reader) {
 	address, err := url.Parse(strings.TrimSpace(r.text("url")))
 	switch {
 	case !r.has("url"):
-		r.fail("url", `is missing; add a line like url = "https://api.example.com" before any [table]`)
+		r.fail("url", `is missing; set it to one like "https://api.example.com" (in a file, before any [table])`)
 	case err != nil || defaultPorts[address.Scheme] == "" || address.Hostname() == "" || !validPort(address.Port()):
 		r.fail("url", `is not a web address; write it like "https://api.example.com"`)
 	case address.User != nil:

@@ -13,6 +13,9 @@ import (
 
 // ReadTOML takes a file as editors save it, and gives valid TOML with line feeds. An error is one line: file:line: cause; mend.
 func ReadTOML(file string, saved []byte) ([]byte, error) {
+	if len(saved) > SizeMax {
+		return nil, place{file, 1}.errorf("the file is over %d KiB; it needs only a few lines", SizeMax>>10)
+	}
 	text := clean(saved)
 	return text, checkSyntax(file, text)
 }

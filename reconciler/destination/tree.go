@@ -87,9 +87,6 @@ func join(table, field string) string { return strings.TrimPrefix(table+"."+fiel
 
 // readTree parses one file and holds it against the schema.
 func readTree(file string, text []byte) (*node, error) {
-	if len(text) > SizeMax {
-		return nil, place{file, 1}.errorf("the file is over %d KiB; a destination needs only a few lines", SizeMax>>10)
-	}
 	text, err := ReadTOML(file, text)
 	if err != nil {
 		return nil, err

@@ -164,6 +164,20 @@ func TestABrokenFileDisablesThatDestinationAlone(t *testing.T) {
 	same(t, "the other destination", w.send(writeOf("k")).ID, 1)
 }
 
+func TestARefusedFormNamesALineOnlyOfAFileThatIsThere(t *testing.T) {
+	w := newWorld(t, remembering, "")
+	w.destination("typo", w.publisher, "[key]\nwindow = \"1x\"\n")
+	refused := func(name string, edit bool, settings map[string]string) string {
+		_, err := w.SaveDestination(w.ctx, service.DestinationForm{Name: name, Edit: edit, Settings: settings})
+		same(t, "refusal", refusal(0, err), queue.Invalid)
+		start, _, _ := strings.Cut(err.Error(), " is ")
+		return start
+	}
+	same(t, "a new one", refused("new", false, nil), "url")
+	same(t, "a sound one", refused("d", true, map[string]string{"timeout": "1x"}), "timeout")
+	contains(t, "a broken one", refused("typo", true, map[string]string{"owner": "me"}), "typo.toml:")
+}
+
 func TestAKnownWriteIsFoundWhileItsFileIsBroken(t *testing.T) {
 	w := newWorld(t, sandbox.Options{}, "")
 	id := w.lose("k", sandbox.LoseAnswer)

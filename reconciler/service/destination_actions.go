@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
@@ -132,17 +133,21 @@ func (s *Service) SaveDestination(_ context.Context, form DestinationForm) (Dest
 		return Destination{}, invalid(err)
 	}
 	var text []byte
+	wasSound := true
 	if form.Edit {
 		found, err := s.existing(form.Name)
 		if err != nil {
 			return Destination{}, err
 		}
-		text = found.text
+		text, wasSound = found.text, found.err == nil
 	}
 	file := s.destinationFile(form.Name)
 	text, err := destination.Edit(text, form.Settings)
 	if err == nil {
 		_, err = destination.Parse(form.Name, file, text)
+	}
+	if err != nil && wasSound {
+		err = withoutLineOf(file, err)
 	}
 	if err != nil {
 		return Destination{}, invalid(err)
@@ -154,6 +159,15 @@ func (s *Service) SaveDestination(_ context.Context, form DestinationForm) (Dest
 	}
 	s.reload(form.Name, false)
 	return s.describedOne(s.existing(form.Name))
+}
+
+// withoutLineOf is for a fault in a text that was never saved, where a line number would mislead.
+func withoutLineOf(file string, err error) error {
+	if located, inFile := strings.CutPrefix(err.Error(), queue.Visible(file)+":"); inFile {
+		_, cause, _ := strings.Cut(located, ": ")
+		return errors.New(cause)
+	}
+	return err
 }
 
 func invalid(err error) error {

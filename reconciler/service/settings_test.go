@@ -37,6 +37,13 @@ func TestSettingsReadTheSameHoweverTheyWereSaved(t *testing.T) {
 	}
 }
 
+func TestLongSettingsAreRefusedAndNeverCutShort(t *testing.T) {
+	_, err := parseSettings("settings.toml", []byte(strings.Repeat("# a comment\n", 30_000)))
+	if err == nil || !strings.Contains(err.Error(), "over 256 KiB") {
+		t.Errorf("gave %v", err)
+	}
+}
+
 func FuzzSettings(f *testing.F) {
 	f.Add("[retention]\nbodies = \"30d\"\n[alerts]\ncommand = [\"notify-send\"]\n")
 	f.Add("\xff\xfe[\x00a\x00]\x00")
