@@ -63,7 +63,10 @@ func (a *app) decisionCommand(help actionHelp) *cobra.Command {
 			if err == nil && patience > 0 {
 				return a.awaitAndTell(ctx, operations, service.Wait{ID: id, Timeout: patience}, false)
 			}
-			return a.printIntent(intent, err)
+			if err != nil {
+				return err
+			}
+			return output(a, intent, func() { a.say("%s%s", headline(intent), effectOf(help.action, intent)) })
 		}),
 	}
 	flags := command.Flags()
@@ -83,6 +86,22 @@ func (a *app) decisionCommand(help actionHelp) *cobra.Command {
 	default:
 	}
 	return command
+}
+
+// effectOf tells of the actions that leave the state as it was.
+func effectOf(action queue.Action, intent service.Intent) string {
+	switch action {
+	case queue.Hold:
+		return "; nothing is sent until it is released"
+	case queue.Release:
+		return "; it is no longer held"
+	case queue.Assign:
+		return "; its owner is now " + intent.Owner
+	case queue.Note:
+		return "; the note is in its history"
+	default:
+		return ""
+	}
 }
 
 func addDecisionFlags(command *cobra.Command, decision *queue.Decision) {

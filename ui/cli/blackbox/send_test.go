@@ -117,7 +117,7 @@ func TestRemoteTextCannotActOnTheTerminal(t *testing.T) {
 	s.publisher.Fail(sandbox.Handle(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, hostile, http.StatusBadGateway) }))
 	results := []result{
 		s.run("send", "d", "/records", "--key", "k", "-d", hostile).exits(4),
-		s.run("note", "1", hostile).exits(0), s.run("assign", "1", hostile).exits(0),
+		s.run("note", "1", hostile).exits(0, "in its history"), s.run("assign", "1", hostile).exits(0, "its owner is now"),
 		s.run("show", "1").exits(0, `\u001b[2J`), s.run("list"), s.run("show", "1", "--json"), s.run("bulk", "abandon", "--dry-run"),
 	}
 	for _, each := range results {
