@@ -53,7 +53,9 @@ func TestAnAcceptedRiskDoesNotCarryOverToANewVersion(t *testing.T) {
 	d.press("Return")
 	d.awaitDialog("Retry intent 1: may create a duplicate (it changed)")
 	d.press("Return", "Escape")
-	d.awaitText("One record looks the same")
+	d.awaitNoDialog()
+	// A claim names the row's version, and the row follows the store a moment after the dialog does.
+	d.await("the row to follow", func() bool { return d.target().intents[0].Evidence == queue.Likeness })
 	d.press("m")
 	d.awaitText("Intent 1 is yours")
 	if got := lastOf(w.show(intent.ID), queue.OrderRetry); got.Version != 0 {
