@@ -5,7 +5,6 @@ package selector
 
 import (
 	"bytes"
-	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -60,17 +59,6 @@ func parse(contentType string, body []byte) (any, bool) {
 		return value, err == nil
 	}
 	return nil, false
-}
-
-func parseJSON(body []byte) (any, bool) {
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	var value any
-	if decoder.Decode(&value) != nil {
-		return nil, false
-	}
-	_, err := decoder.Token()
-	return value, errors.Is(err, io.EOF)
 }
 
 func parseForm(body string) (any, bool) {
