@@ -17,9 +17,9 @@ import (
 // Every index follows from the intents alone, and can be built again from them.
 var (
 	keysBucket         = []byte("keys")         // destination, key, inverted id
-	fingerprintsBucket = []byte("fingerprints") // fingerprint, inverted id
+	fingerprintsBucket = []byte("fingerprints") // fingerprint, inverted id, once it has been in doubt
 	remoteIDsBucket    = []byte("remote-ids")   // destination, remote id, inverted id
-	pilesBucket        = []byte("piles")        // pile, id: when it is due, first send and lease end, while it has a plan or is in doubt
+	pilesBucket        = []byte("piles")        // pile, id: when it is due; then its fingerprint while outgoing, or first send and lease end while in doubt
 	countsBucket       = []byte("counts")
 
 	indexBuckets = [][]byte{keysBucket, fingerprintsBucket, remoteIDsBucket, pilesBucket, countsBucket}
@@ -30,6 +30,7 @@ const (
 	holdersMax = 32
 	// plainNameMax is the longest name that is indexed as it is. Plain names arrive nearly in order, which is faster.
 	plainNameMax = 200
+	timeBytes    = 8
 )
 
 type entry struct{ bucket, key, value []byte }
@@ -41,8 +42,6 @@ func namePrefix(destination, name string) []byte {
 	}
 	return slices.Concat([]byte(destination), []byte{0, byte(len(name))}, []byte(name))
 }
-
-func fingerprintPrefix(fingerprint queue.Fingerprint) []byte { return fingerprint[:16] }
 
 func appendTime(key []byte, when time.Time) []byte {
 	if when.IsZero() {
@@ -66,17 +65,22 @@ func entries(intent *queue.Intent) [4]entry {
 	}
 	id, newestFirst := idKey(intent.ID), idKey(^intent.ID)
 	all[0].key = slices.Concat(namePrefix(intent.Destination, intent.LookupKey()), newestFirst)
+	var fingerprint shortFingerprint
 	if !intent.State.Settled() || intent.Doubted {
-		all[1].key = slices.Concat(fingerprintPrefix(intent.Fingerprint()), newestFirst)
+		if fingerprint = shorten(intent.Fingerprint()); !isOutgoing(intent) {
+			all[1].key = slices.Concat(fingerprint[:], newestFirst)
+		}
 	}
 	if intent.RemoteID != "" {
 		all[2].key = slices.Concat(namePrefix(intent.Destination, intent.RemoteID), newestFirst)
 	}
 	all[3].key = slices.Concat([]byte{pileOf(intent).code()}, id)
-	if due := intent.Plan.Due(); intent.State.Decidable() || !due.IsZero() {
+	if due := intent.Plan.Due(); intent.State.Decidable() || isOutgoing(intent) || !due.IsZero() {
 		all[3].value = appendTime(make([]byte, 0, 24), due)
 	}
-	if intent.State.Decidable() {
+	if isOutgoing(intent) {
+		all[3].value = append(all[3].value, fingerprint[:]...)
+	} else if intent.State.Decidable() {
 		all[3].value = appendTime(appendTime(all[3].value, intent.FirstSentAt), intent.Lease.EndsAt())
 	}
 	return all
@@ -176,11 +180,6 @@ func (t *Tx) ByKey(destination, key string) (*queue.Intent, error) {
 		return intent, err
 	}
 	return nil, nil
-}
-
-// ByFingerprint returns the intents with this fingerprint that are unsettled or were ever in doubt, newest first.
-func (t *Tx) ByFingerprint(fingerprint queue.Fingerprint) iter.Seq2[*queue.Intent, error] {
-	return t.listed(fingerprintsBucket, fingerprintPrefix(fingerprint))
 }
 
 // ByRemoteID returns the newest intents that were given this remote id.

@@ -80,6 +80,9 @@ func (s *Store) takeOver() error {
 			return fmt.Errorf("%s: %s, and that cannot be recorded: %w", s.path, found.WentBack, err)
 		}
 	}
+	if err := view(s.db, s.outgoing.load); err != nil {
+		return err
+	}
 	return s.markAnew()
 }
 

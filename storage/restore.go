@@ -74,14 +74,14 @@ func (t *Tx) distrust(recovery *Recovery, now queue.Moment) error {
 
 // openIDs gives the intents that are open, or that a person may have reopened since.
 func (t *Tx) openIDs() []queue.ID {
-	ids := slices.Collect(t.IDs(Piles(queue.Rejected, queue.Cancelled), 0, false))
-	// This index lists those that are unsettled or were ever in doubt, and so each that a person confirmed.
+	ids := slices.Collect(t.IDs(Piles(queue.Queued, queue.Sending, queue.Rejected, queue.Cancelled), 0, false))
+	// This index lists those that were ever in doubt, and so each that a person confirmed.
 	cursor := t.bolt.Bucket(fingerprintsBucket).Cursor()
 	for key, _ := cursor.First(); key != nil; key, _ = cursor.Next() {
 		ids = append(ids, ^trailingID(key))
 	}
 	slices.Sort(ids)
-	return ids
+	return slices.Compact(ids)
 }
 
 func (t *Tx) review(ids []queue.ID, recovery *Recovery, now queue.Moment) error {

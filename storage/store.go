@@ -56,9 +56,10 @@ func (o Options) now() queue.Moment {
 
 // Store is the open file. It is safe for concurrent use.
 type Store struct {
-	path    string
-	options Options
-	salt    []byte
+	path     string
+	options  Options
+	salt     []byte
+	outgoing outgoing
 
 	// gate is held for reading by every reader, and for writing while the file is opened anew.
 	gate sync.RWMutex
@@ -112,7 +113,7 @@ func (s *Store) view(read func(*Tx) error) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	return guard(func() error { return read(&Tx{bolt: tx}) })
+	return guard(func() error { return read(&Tx{bolt: tx, outgoing: &s.outgoing}) })
 }
 
 // beginBolt never goes back into a bbolt that faulted on its meta pages, because that leaves its locks held.

@@ -57,7 +57,7 @@ func (s *Store) begin() (*Tx, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Tx{bolt: tx}, nil
+	return &Tx{bolt: tx, outgoing: &s.outgoing}, nil
 }
 
 func (s *Store) ready() error {

@@ -26,6 +26,8 @@ type Tx struct {
 	// loaded spares a write transaction from decoding an intent again to update its indexes.
 	loaded            map[queue.ID]*queue.Intent
 	intents, requests finger
+	// outgoing is nil for a file that no Store has open.
+	outgoing *outgoing
 }
 
 var _ queue.Ledger = (*Tx)(nil)
@@ -144,12 +146,16 @@ func (t *Tx) save(before, intent *queue.Intent) error {
 	after := intent.Clone()
 	t.remember(after)
 	t.changes = append(t.changes, Change{Before: before, After: after})
+	if t.outgoing != nil && isOutgoing(after) && !isOutgoing(before) {
+		t.outgoing.add(shorten(after.Fingerprint()), after.ID)
+	}
 	key := idKey(intent.ID)
 	sealed, err := seal(key, after, nil)
 	if err != nil {
 		return err
 	}
 	rememberDecoded(sealed, after)
+	t.bolt.Bucket(intentsBucket).FillPercent = appendFill
 	return errors.Join(t.put(intentsBucket, key, sealed), t.index(before, after), t.noteLate(before, after))
 }
 

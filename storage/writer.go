@@ -8,8 +8,8 @@ import (
 	"github.com/indoubt/indoubt/queue"
 )
 
-// batchMax bounds how long the first writer in a batch waits for the last.
-const batchMax = 1024
+// groupMax bounds how long the first writer in a commit waits for the last.
+const groupMax = 1024
 
 // Change is one committed save. Before is nil for a new intent. Subscribers must not alter either.
 type Change struct{ Before, After *queue.Intent }
@@ -53,57 +53,67 @@ func (s *Store) Trouble() error {
 func (s *Store) commitLoop() {
 	defer close(s.closed)
 	for {
-		var batch []*write
 		select {
 		case first := <-s.writes:
-			batch = append(batch, first)
+			shared := &group{writes: []*write{first}}
+			s.commit(shared)
+			for _, each := range slices.Concat(shared.writes, shared.spoilers) {
+				close(each.done)
+			}
 		case <-s.closing:
 			return
-		}
-		for waiting := true; waiting && len(batch) < batchMax; {
-			select {
-			case next := <-s.writes:
-				batch = append(batch, next)
-			default:
-				waiting = false
-			}
-		}
-		s.commit(batch)
-		for _, each := range batch {
-			close(each.done)
 		}
 	}
 }
 
-func (s *Store) commit(batch []*write) {
+// group is the writes that share a commit, and those that spoiled a try at it.
+type group struct{ writes, spoilers []*write }
+
+// admit takes in a write if one is waiting. Those that come while the others are applied thus share their syncs.
+func (g *group) admit(from <-chan *write) bool {
+	if len(g.writes)+len(g.spoilers) >= groupMax {
+		return false
+	}
+	select {
+	case next := <-from:
+		g.writes = append(g.writes, next)
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *Store) commit(shared *group) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	for len(batch) > 0 {
-		spoiler, changes, err := s.tryCommit(batch)
+	for len(shared.writes) > 0 {
+		spoiler, changes, err := s.tryCommit(shared)
 		if err != nil {
 			s.noteDamage(err)
 			err = unwritable(err)
 			s.publish(changes, err)
-			for _, each := range batch {
+			for _, each := range shared.writes {
 				each.err = err
 			}
 		}
 		if spoiler == nil {
 			return
 		}
-		batch = slices.DeleteFunc(slices.Clone(batch), func(each *write) bool { return each == spoiler })
+		shared.writes = slices.DeleteFunc(shared.writes, func(each *write) bool { return each == spoiler })
+		shared.spoilers = append(shared.spoilers, spoiler)
 	}
 }
 
 // tryCommit returns the write, if any, that failed halfway and so spoiled the transaction for the others.
 // With an error it returns the changes that went through in spite of it.
-func (s *Store) tryCommit(batch []*write) (spoiler *write, through []Change, err error) {
+func (s *Store) tryCommit(shared *group) (spoiler *write, through []Change, err error) {
 	tx, err := s.begin()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer func() { _ = tx.bolt.Rollback() }()
-	for _, each := range batch {
+	for n := 0; n < len(shared.writes) || shared.admit(s.writes); n++ {
+		each := shared.writes[n]
 		writes, changes := tx.writes, len(tx.changes)
 		each.err = guard(func() error {
 			if err := each.change(tx); err != nil {
@@ -135,6 +145,7 @@ func (s *Store) tryCommit(batch []*write) (spoiler *write, through []Change, err
 		return nil, through, err
 	}
 	s.mark.advance(reached.Commit, reached.LastID)
+	s.outgoing.follow(tx)
 	s.publish(tx.changes, nil)
 	return nil, nil, nil
 }

@@ -44,6 +44,26 @@ func registering(key string, then error) func(*Tx) error {
 	}
 }
 
+func TestAWriterThatComesWhileOthersAreAppliedSharesTheirCommit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h, commits, release := newHome(t), 0, make(chan struct{})
+		h.options.AroundCommit = func(commit func() error) error { commits++; return commit() }
+		h.open()
+		var writers sync.WaitGroup
+		var slow error
+		writers.Go(func() { slow = h.Update(func(tx *Tx) error { <-release; return registering("slow", nil)(tx) }) })
+		synctest.Wait()
+		writers.Go(func() { h.register("late") })
+		synctest.Wait()
+		close(release)
+		writers.Wait()
+		if h.must(slow); commits != 1 {
+			t.Errorf("two writers took %d commits", commits)
+		}
+		h.expect(2, queue.Queued)
+	})
+}
+
 func TestWaitingWritersShareOneCommit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var changes []func(*Tx) error

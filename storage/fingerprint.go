@@ -1,0 +1,110 @@
+package storage
+
+import (
+	"bytes"
+	"errors"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/indoubt/indoubt/queue"
+)
+
+// shortFingerprint is as much of a fingerprint as is indexed.
+type shortFingerprint [16]byte
+
+func shorten(fingerprint queue.Fingerprint) shortFingerprint { return shortFingerprint(fingerprint[:]) }
+
+// outgoingPiles hold the intents that are isOutgoing, beside some that are in doubt.
+var outgoingPiles = Piles(queue.Queued, queue.Sending)
+
+// isOutgoing reports whether an intent is on its way and has never been in doubt.
+func isOutgoing(intent *queue.Intent) bool {
+	return intent != nil && !intent.Doubted && (intent.State == queue.Queued || intent.State == queue.Sending)
+}
+
+// outgoing finds such intents by fingerprint. Fingerprints are in no order, so an index of them in the file would cost
+// every write two pages of its own. Each is kept in its pile's entry instead, and read from there at the start.
+//
+// It may list too much, since a transaction adds to it at once and only a commit takes away.
+type outgoing struct {
+	mutex sync.Mutex
+	ids   map[shortFingerprint][]queue.ID
+}
+
+func (o *outgoing) load(tx *Tx) error {
+	o.ids = map[shortFingerprint][]queue.ID{}
+	cursor := tx.bolt.Bucket(pilesBucket).Cursor()
+	for _, pile := range outgoingPiles {
+		code := []byte{pile.code()}
+		for key, value := cursor.Seek(code); bytes.HasPrefix(key, code); key, value = cursor.Next() {
+			if len(value) == timeBytes+len(shortFingerprint{}) {
+				o.add(shortFingerprint(value[timeBytes:]), trailingID(key))
+			}
+		}
+	}
+	return nil
+}
+
+func (o *outgoing) add(fingerprint shortFingerprint, id queue.ID) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if at, found := slices.BinarySearch(o.ids[fingerprint], id); !found {
+		o.ids[fingerprint] = slices.Insert(o.ids[fingerprint], at, id)
+	}
+}
+
+// follow forgets the intents that a commit has left settled or in doubt.
+func (o *outgoing) follow(committed *Tx) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	for _, change := range committed.changes {
+		if !isOutgoing(change.Before) || isOutgoing(committed.loaded[change.After.ID]) {
+			continue
+		}
+		fingerprint := shorten(change.Before.Fingerprint())
+		ids := o.ids[fingerprint]
+		if at, found := slices.BinarySearch(ids, change.After.ID); found && len(ids) == 1 {
+			delete(o.ids, fingerprint)
+		} else if found {
+			o.ids[fingerprint] = slices.Delete(ids, at, at+1)
+		}
+	}
+}
+
+// before gives the newest id below a bound, and zero if there is none.
+func (o *outgoing) before(fingerprint shortFingerprint, bound queue.ID) queue.ID {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if at, _ := slices.BinarySearch(o.ids[fingerprint], bound); at > 0 {
+		return o.ids[fingerprint][at-1]
+	}
+	return 0
+}
+
+// ByFingerprint returns the intents with this fingerprint that are unsettled or were ever in doubt, newest first.
+func (t *Tx) ByFingerprint(fingerprint queue.Fingerprint) iter.Seq2[*queue.Intent, error] {
+	return func(yield func(*queue.Intent, error) bool) {
+		short, cursor := shorten(fingerprint), t.bolt.Bucket(fingerprintsBucket).Cursor()
+		key, _ := cursor.Seek(short[:])
+		for last := ^queue.ID(0); ; {
+			var filed queue.ID
+			if bytes.HasPrefix(key, short[:]) {
+				filed = ^trailingID(key)
+			}
+			if last = max(filed, t.outgoing.before(short, last)); last == 0 {
+				return
+			}
+			intent, err := t.Intent(last)
+			if last == filed {
+				key, _ = cursor.Next()
+			} else if refusal, absent := errors.AsType[*queue.Refusal](err); absent && refusal.Code == queue.Missing ||
+				err == nil && (!isOutgoing(intent) || intent.Fingerprint() != fingerprint) {
+				continue
+			}
+			if !yield(intent, err) {
+				return
+			}
+		}
+	}
+}
