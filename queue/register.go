@@ -29,10 +29,11 @@ type Submission struct {
 	Method      string
 	Path        string
 	GivenSHA256 string
-	// Request is what goes on the wire.
-	Request  Request
-	Summary  string
-	NotAfter time.Time
+	// Request is what goes on the wire. BodySHA256, if set, is the hash of its body, and spares the commit that work.
+	Request    Request
+	BodySHA256 string
+	Summary    string
+	NotAfter   time.Time
 	// AskedUntil is how long a gateway caller will wait.
 	AskedUntil time.Time
 	// Import is set for Imported intents.
@@ -158,9 +159,12 @@ func (s Submission) intent(terms Terms, now Moment) *Intent {
 		ID: s.ID, Destination: s.Destination, Origin: s.Origin,
 		Key: s.Key, WireKey: s.WireKey, EvidenceSet: s.EvidenceSet, Unleased: s.Unleased, Harmless: s.Harmless, Chained: s.Chained,
 		Method: s.Method, Path: s.Path, GivenSHA256: s.GivenSHA256,
-		BodySHA256: HashBody(s.Request.Body), BodySize: len(s.Request.Body),
+		BodySHA256: s.BodySHA256, BodySize: len(s.Request.Body),
 		Summary: s.Summary, Owner: cmp.Or(terms.Owner, s.Actor),
 		CreatedAt: now.Wall, NotAfter: s.NotAfter, AskedUntil: s.AskedUntil, State: Queued,
+	}
+	if intent.BodySHA256 == "" {
+		intent.BodySHA256 = HashBody(s.Request.Body)
 	}
 	if s.Import != nil {
 		intent.inherit(*s.Import, terms, now)

@@ -34,7 +34,7 @@ func (w *work) repeat(ctx context.Context, current setting, request queue.Reques
 	if w.latest.CheckObstacle(current.Terms) == "" {
 		var err error
 		notBefore := latest(w.latest.LastEnded.Wall, w.Now().Wall.Add(-scanLife))
-		if signal, err = w.check(ctx, current, request, notBefore); err != nil {
+		if signal, err = w.check(ctx, current, request, notBefore, func() {}); err != nil {
 			return err
 		}
 	}
@@ -78,6 +78,7 @@ func (w *work) send(ctx context.Context, current setting, connection publisher.C
 			lane.observeAttempt(reply, sending.Doubted, account, asked.Uptime, now)
 		})
 	}
+	w.leaveWire()
 	w.unrecorded = &delivery{attempt: sending.Attempts(), reply: reply}
 	return w.recordOutcome()
 }

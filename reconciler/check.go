@@ -9,13 +9,15 @@ import (
 	"github.com/indoubt/indoubt/storage"
 )
 
-func (w *work) check(ctx context.Context, current setting, request queue.Request, notBefore time.Time) (publisher.Signal, error) {
+// check calls answered between the read-back and its commit.
+func (w *work) check(ctx context.Context, current setting, request queue.Request, notBefore time.Time, answered func()) (publisher.Signal, error) {
 	asked, askedAt := w.latest, w.Now().Uptime
 	finding, signal := current.Remote.Check(ctx, asked, request, notBefore)
 	if ctx.Err() != nil {
 		return signal, ctx.Err()
 	}
 	w.observe(current, func(lane *lane, now queue.Moment) { lane.observe(signal, askedAt, now) })
+	answered()
 	return signal, w.commit(func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
 		intent, err := tx.Intent(w.id)
 		// Finding nothing says nothing about an attempt that ended after the search began.
@@ -57,6 +59,6 @@ func (r *Reconciler) CheckNow(ctx context.Context, destination string, id queue.
 	if obstacle := asked.latest.CheckObstacle(current.Terms); obstacle != "" {
 		return nil, queue.Refuse(queue.Blocked, "intent %d cannot be checked: %s", id, obstacle)
 	}
-	_, err = asked.check(ctx, current, request, r.Now().Wall)
+	_, err = asked.check(ctx, current, request, r.Now().Wall, func() {})
 	return asked.latest, err
 }

@@ -2,7 +2,6 @@ package reconciler
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
@@ -18,19 +17,17 @@ const (
 	restAfterNothing = 50 * time.Millisecond
 )
 
-type job func(context.Context)
-
 // Run works until ctx ends, and then until the attempts in flight have their outcomes.
 // With nothing planned it sleeps, and touches neither the store nor a timer.
 func (r *Reconciler) Run(ctx context.Context) {
-	var running sync.WaitGroup
-	defer running.Wait()
+	workers := crew{idle: make(chan job)}
+	defer workers.dismiss()
 	alarm := time.NewTimer(napMax)
 	defer alarm.Stop()
 	for ctx.Err() == nil {
 		jobs, wait := r.take()
 		for _, each := range jobs {
-			running.Go(func() { each(ctx) })
+			workers.give(ctx, each)
 		}
 		if alarm.Stop(); wait != forever {
 			alarm.Reset(min(wait, napMax))
@@ -115,6 +112,17 @@ func (r *Reconciler) jobOn(lane *lane, claimed *entry, kind taskKind, do func(co
 	lane.agenda.schedule(claimed)
 	lane.running[kind]++
 	stamp, work := claimed.stamp, &work{Reconciler: r, destination: lane.name, id: claimed.id, unrecorded: claimed.unrecorded}
+	// A job that is done with the network counts as one that needs none, so the next need not wait for its commit.
+	work.leaveWire = func() {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		if lane.running[advanceTask] < advancesMax {
+			lane.running[kind]--
+			kind = advanceTask
+			lane.running[kind]++
+			r.nudge()
+		}
+	}
 	return func(ctx context.Context) {
 		err := do(ctx, work)
 		if err != nil && ctx.Err() == nil {

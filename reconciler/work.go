@@ -15,6 +15,8 @@ type work struct {
 	// latest is the intent as this job last saw it.
 	latest     *queue.Intent
 	unrecorded *delivery
+	// leaveWire gives up the job's place among its destination's requests.
+	leaveWire func()
 }
 
 func (w *work) do(ctx context.Context, kind taskKind) error {
@@ -32,7 +34,7 @@ func (w *work) do(ctx context.Context, kind taskKind) error {
 	current := w.setting(w.destination)
 	switch {
 	case kind == checkTask && !w.latest.Plan.CheckAt.IsZero() && w.latest.CheckObstacle(current.Terms) == "":
-		_, err := w.check(ctx, current, request, w.lastNews())
+		_, err := w.check(ctx, current, request, w.lastNews(), w.leaveWire)
 		return err
 	case kind == checkTask || !w.latest.AttemptDue(current.Terms, w.Now()):
 		return w.advance()

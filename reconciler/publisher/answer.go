@@ -53,7 +53,10 @@ func meansOf(rules destination.Answer, answer response) reading {
 // judge reads the answer to a write.
 func (p *Publisher) judge(write write, doubted bool, answer response) Reply {
 	read := meansOf(write.route.Answer, answer)
-	outcome := queue.Outcome{Meaning: queue.Unclear, Status: answer.Status, Detail: p.complaint(answer)}
+	outcome := queue.Outcome{Meaning: queue.Unclear, Status: answer.Status}
+	if read.means != destination.Accepted && read.means != destination.Duplicate {
+		outcome.Detail = p.complaint(answer)
+	}
 	switch read.means {
 	case destination.Accepted, destination.Duplicate:
 		outcome = p.acceptance(write, read, answer)

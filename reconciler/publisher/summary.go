@@ -66,9 +66,12 @@ func describeBody(message *selector.Message) string {
 		delete(fields, "currency")
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(fields), func(a, b string) int { return cmp.Or(tellingRank(a)-tellingRank(b), strings.Compare(a, b)) }) {
+		if len(parts) == summaryPartsMax {
+			break
+		}
 		// A part that would be cut is left out, so that no number is shown with digits missing.
 		longer := append(slices.Clip(parts), name+" "+fields[name])
-		if len(parts) == 0 || len(parts) < summaryPartsMax && utf8.RuneCountInString(strings.Join(longer, separator)) <= summaryMax {
+		if len(parts) == 0 || utf8.RuneCountInString(strings.Join(longer, separator)) <= summaryMax {
 			parts = longer
 		}
 	}

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -109,6 +110,9 @@ func (s *Service) prepare(ctx context.Context, write Write, origin queue.Origin)
 	}
 	submission.Request, submission.WireKey, submission.Summary = frozen.Request, frozen.WireKey, frozen.Summary
 	submission.Unleased, submission.Harmless = frozen.Unleased, frozen.Harmless
+	if bytes.Equal(frozen.Request.Body, given.Body) {
+		submission.BodySHA256 = submission.GivenSHA256
+	}
 	return submission, err
 }
 
