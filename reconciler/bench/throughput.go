@@ -32,9 +32,11 @@ func registerRows() {
 		func() float64 { return registers("register", named) },
 		func() float64 { return registers("register-random", random) },
 		// River hashes a key, so its form makes no difference. It is given fewer, which can only favour it.
-		func() float64 { return riverInserts(named[:scaled(5000)]) })
+		func() float64 { return riverInserts(named[:scaled(5000)]) },
+		func() float64 { return bareGroupCommit(named) })
 	atLeast(10).report("register, 64 callers", "River, unique insert", perSecond, rates[0], rates[2])
 	atLeast(10).report("register, 64 callers, random keys", "River, unique insert", perSecond, rates[1], rates[2])
+	note("a bare group commit of the bodies, with no record, history or index, makes %s, or %.1f times River", perSecond(rates[3]), rates[3]/rates[2])
 }
 
 func registers(name string, writes []service.Write) float64 {
