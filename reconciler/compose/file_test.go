@@ -14,6 +14,7 @@ func TestFrontMatterIsReadAsPeopleTypeIt(t *testing.T) {
 		"\n \n--- \n\n" + settings + "\n",
 		"---\n# for friends\npubDate: 2027-03-01\n" + settings,
 		"---\n  visibility:\u00a0private # quiet\n  cw: \"a \\\"b\\\"\" # why\n",
+		"---\n\"visibility\": private\n'cw': a \"b\"\n",
 		"---\nvisibility: 'private'\nwarning: >\n  a\n  \"b\"\n",
 	} {
 		got, err := ReadFile([]byte(opening+"---\nHello\n"), true)
@@ -28,17 +29,20 @@ func TestFrontMatterIsReadAsPeopleTypeIt(t *testing.T) {
 
 func TestASettingThatCannotBeReadIsNeverPostedAsText(t *testing.T) {
 	for block, cause := range map[string]string{
-		"Visibility: private\n---":      `line 2: "Visibility" may be a setting or a post`,
-		"visiblity: private\n---":       "would be public",
-		"visibility:private\n---":       "name: value",
-		"visibility: private":           "has no end",
-		"visibility: [private]\n---":    "not plain text",
-		"cw: a\nwarning: b\n---":        `line 3: "warning" is set twice`,
-		"title: Bug: it broke\n---":     "not YAML (line 2",
-		"title: Mend #12\n---":          "what follows its #",
-		"warning: #food\ntitle: T\n---": "what follows its #",
-		"title: T\nwarning: #food\n---": "what follows its #",
-		"title: !important thing\n---":  "not plain text",
+		"Visibility: private\n---":          `line 2: "Visibility" may be a setting or a post`,
+		"visiblity: private\n---":           "would be public",
+		"# note\nvisiblity: private\n---":   "would be public",
+		"toot:\n  visibility: private\n---": "would have no effect",
+		"toot: {cw: food}\n---":             "would have no effect",
+		"visibility:private\n---":           "name: value",
+		"visibility: private":               "has no end",
+		"visibility: [private]\n---":        "not plain text",
+		"cw: a\nwarning: b\n---":            `line 3: "warning" is set twice`,
+		"title: Bug: it broke\n---":         "not YAML (line 2",
+		"title: Mend #12\n---":              "what follows its #",
+		"warning: #food\ntitle: T\n---":     "what follows its #",
+		"title: T\nwarning: #food\n---":     "what follows its #",
+		"title: !important thing\n---":      "not plain text",
 	} {
 		if got, err := ReadFile([]byte("---\n"+block+"\nHello"), true); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gave %+v (%v), want %q", block, got, err, cause)

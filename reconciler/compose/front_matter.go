@@ -13,9 +13,9 @@ import (
 var (
 	openingRule = regexp.MustCompile(`^\s*---[ \t]*\n`)
 	closingRule = regexp.MustCompile(`(?m)^---[ \t]*$`)
-	settingLine = regexp.MustCompile(`(?im)^[\s\pZ]*(?:visibility|warning|cw|title|repository)[\s\pZ]*:`)
+	settingLine = regexp.MustCompile(`(?im)^[\s\pZ]*["']?(?:visibility|warning|cw|title|repository)["']?[\s\pZ]*:`)
 	// otherToolsLine is in lower case, so that a first post such as "Note: moved" is not taken for front matter.
-	otherToolsLine = regexp.MustCompile(`^\s*[a-z_-]\w*:\s`)
+	otherToolsLine = regexp.MustCompile(`^\s*(?:#.*\n\s*)*[a-z_-]\w*:\s`)
 )
 
 // readFrontMatter refuses what looks like a setting and cannot be read as one. Taken for text, it would publish a private post to all.
@@ -58,6 +58,16 @@ func parseFields(block string) ([]*yaml.Node, error) {
 	return document.Content[0].Content, nil
 }
 
+func holdsAudience(value *yaml.Node) bool {
+	for n, inner := range value.Content {
+		isName := value.Kind == yaml.MappingNode && n%2 == 0
+		if isName && slices.Contains([]string{"visibility", "warning", "cw"}, strings.ToLower(inner.Value)) || holdsAudience(inner) {
+			return true
+		}
+	}
+	return false
+}
+
 // setField passes over the names of other tools, such as a blog's tags.
 func setField(content *queue.Content, name, value *yaml.Node) error {
 	refuse := func(cause string) error {
@@ -70,6 +80,8 @@ func setField(content *queue.Content, name, value *yaml.Node) error {
 	switch {
 	case setting == nil && slices.Contains([]queue.Visibility{queue.Unlisted, queue.Followers, queue.Mentioned}, queue.Visibility(strings.ToLower(value.Value))):
 		return refuse("is no setting, so the post would be public; write visibility")
+	case setting == nil && holdsAudience(value):
+		return refuse("has a visibility or a warning inside it, where it would have no effect; put that on a line of its own, not indented")
 	case setting == nil:
 		return nil
 	case name.Value != strings.ToLower(name.Value):
