@@ -26,7 +26,7 @@ func isOutgoing(intent *queue.Intent) bool {
 // outgoing finds such intents by fingerprint. Fingerprints are in no order, so an index of them in the file would cost
 // every write two pages of its own. Each is kept in its pile's entry instead, and read from there at the start.
 //
-// It may list too much, since a transaction adds to it at once and only a commit takes away.
+// It may list too much, since a transaction adds to it at once and takes away only once it has ended.
 type outgoing struct {
 	mutex sync.Mutex
 	ids   map[shortFingerprint][]queue.ID
@@ -39,36 +39,67 @@ func (o *outgoing) load(tx *Tx) error {
 		code := []byte{pile.code()}
 		for key, value := cursor.Seek(code); bytes.HasPrefix(key, code); key, value = cursor.Next() {
 			if len(value) == timeBytes+len(shortFingerprint{}) {
-				o.add(shortFingerprint(value[timeBytes:]), trailingID(key))
+				o.add(listing{shortFingerprint(value[timeBytes:]), trailingID(key)})
 			}
 		}
 	}
 	return nil
 }
 
-func (o *outgoing) add(fingerprint shortFingerprint, id queue.ID) {
+// listing is one intent under its fingerprint.
+type listing struct {
+	fingerprint shortFingerprint
+	id          queue.ID
+}
+
+func listingOf(intent *queue.Intent) listing {
+	return listing{shorten(intent.Fingerprint()), intent.ID}
+}
+
+// add reports whether the listing is new.
+func (o *outgoing) add(added listing) bool {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	if at, found := slices.BinarySearch(o.ids[fingerprint], id); !found {
-		o.ids[fingerprint] = slices.Insert(o.ids[fingerprint], at, id)
+	at, found := slices.BinarySearch(o.ids[added.fingerprint], added.id)
+	if !found {
+		o.ids[added.fingerprint] = slices.Insert(o.ids[added.fingerprint], at, added.id)
+	}
+	return !found
+}
+
+func (o *outgoing) remove(removed listing) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	ids := o.ids[removed.fingerprint]
+	if at, found := slices.BinarySearch(ids, removed.id); found && len(ids) == 1 {
+		delete(o.ids, removed.fingerprint)
+	} else if found {
+		o.ids[removed.fingerprint] = slices.Delete(ids, at, at+1)
+	}
+}
+
+func (t *Tx) noteOutgoing(before, after *queue.Intent) {
+	if t.outgoing == nil || !isOutgoing(after) || isOutgoing(before) {
+		return
+	}
+	if added := listingOf(after); t.outgoing.add(added) {
+		t.listings = append(t.listings, added)
 	}
 }
 
 // follow forgets the intents that a commit has left settled or in doubt.
 func (o *outgoing) follow(committed *Tx) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
 	for _, change := range committed.changes {
-		if !isOutgoing(change.Before) || isOutgoing(committed.loaded[change.After.ID]) {
-			continue
+		if isOutgoing(change.Before) && !isOutgoing(committed.loaded[change.After.ID]) {
+			o.remove(listingOf(change.Before))
 		}
-		fingerprint := shorten(change.Before.Fingerprint())
-		ids := o.ids[fingerprint]
-		if at, found := slices.BinarySearch(ids, change.After.ID); found && len(ids) == 1 {
-			delete(o.ids, fingerprint)
-		} else if found {
-			o.ids[fingerprint] = slices.Delete(ids, at, at+1)
-		}
+	}
+}
+
+// undo forgets what a transaction added that surely did not take effect.
+func (o *outgoing) undo(dropped *Tx) {
+	for _, each := range dropped.listings {
+		o.remove(each)
 	}
 }
 

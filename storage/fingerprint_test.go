@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -54,6 +55,14 @@ func expectFingerprints(tx *Tx) error {
 	return nil
 }
 
+func expectNothingStale(tx *Tx) error {
+	var stored outgoing
+	if err := stored.load(tx); err != nil || reflect.DeepEqual(stored.ids, tx.outgoing.ids) {
+		return err
+	}
+	return fmt.Errorf("memory holds %v, and the file %v", tx.outgoing.ids, stored.ids)
+}
+
 func TestFingerprintsAreFoundThroughRollbacksFailedCommitsAndRestarts(t *testing.T) {
 	h, random, planned := newHome(t), rand.New(rand.NewPCG(1, 2)), errors.New("planned")
 	var fate int
@@ -87,14 +96,7 @@ func TestFingerprintsAreFoundThroughRollbacksFailedCommitsAndRestarts(t *testing
 			h.open()
 		}
 		h.must(h.View(expectFingerprints))
+		h.must(h.View(expectNothingStale))
 	}
 	h.expectSound()
-}
-
-func TestSettledIntentsLeaveNoFingerprintInMemory(t *testing.T) {
-	h := newHome(t)
-	h.populate(8)
-	if queued := len(h.outgoing.ids); queued != 2 {
-		t.Errorf("%d fingerprints are held for two queued intents", queued)
-	}
 }

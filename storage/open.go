@@ -81,6 +81,9 @@ func (s *Store) takeOver() error {
 		}
 	}
 	if err := view(s.db, s.outgoing.load); err != nil {
+		if damage, found := errors.AsType[*structureError](err); found {
+			return &UnusableError{Path: s.path, Fault: damage.fault}
+		}
 		return err
 	}
 	return s.markAnew()

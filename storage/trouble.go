@@ -96,6 +96,9 @@ func (s *Store) fail(tx *Tx, reached mark, cause error) (through bool) {
 	s.failure = &failedCommit{reopen: through || err != nil || isStructural(cause)}
 	if through {
 		s.failure.through = &reached
+		s.outgoing.follow(tx)
+	} else if err == nil {
+		s.outgoing.undo(tx)
 	}
 	// If this fails too, it is tried again before the next commit.
 	_ = s.settle()

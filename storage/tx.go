@@ -26,8 +26,9 @@ type Tx struct {
 	// loaded spares a write transaction from decoding an intent again to update its indexes.
 	loaded            map[queue.ID]*queue.Intent
 	intents, requests finger
-	// outgoing is nil for a file that no Store has open.
+	// outgoing is nil for a file that no Store has open. listings is what this transaction added to it.
 	outgoing *outgoing
+	listings []listing
 }
 
 var _ queue.Ledger = (*Tx)(nil)
@@ -146,9 +147,7 @@ func (t *Tx) save(before, intent *queue.Intent) error {
 	after := intent.Clone()
 	t.remember(after)
 	t.changes = append(t.changes, Change{Before: before, After: after})
-	if t.outgoing != nil && isOutgoing(after) && !isOutgoing(before) {
-		t.outgoing.add(shorten(after.Fingerprint()), after.ID)
-	}
+	t.noteOutgoing(before, after)
 	key := idKey(intent.ID)
 	sealed, err := seal(key, after, nil)
 	if err != nil {

@@ -123,6 +123,7 @@ func (s *Store) tryCommit(shared *group) (spoiler *write, through []Change, err 
 		})
 		s.noteDamage(each.err)
 		if each.err != nil && (tx.writes != writes || isStructural(each.err)) {
+			s.outgoing.undo(tx)
 			return each, nil, nil
 		}
 	}
