@@ -78,6 +78,7 @@ func (w *work) send(ctx context.Context, current setting, connection publisher.C
 			lane.observeAttempt(reply, sending.Doubted, account, asked.Uptime, now)
 		})
 	}
+	connection.Close()
 	w.leaveWire()
 	w.unrecorded = &delivery{attempt: sending.Attempts(), reply: reply}
 	return w.recordOutcome()

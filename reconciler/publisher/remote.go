@@ -29,7 +29,7 @@ type Connection interface {
 	Account() string
 	// Send puts the request on the wire once. It never resends and follows no redirect.
 	Send(ctx context.Context, intent *queue.Intent, request queue.Request) Reply
-	// Close is called once, whether or not Send was.
+	// Close is called whether or not Send was. A second call does nothing.
 	Close()
 }
 

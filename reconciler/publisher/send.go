@@ -34,13 +34,18 @@ type httpConnection struct {
 	who       *credentials
 	conn      *oneshot.Conn
 	// clean means that the connection may carry another request.
-	clean bool
-	used  bool
+	clean        bool
+	used, closed bool
 }
 
 func (c *httpConnection) Account() string { return c.who.account }
 
-func (c *httpConnection) Close() { c.conn.Release(c.clean) }
+func (c *httpConnection) Close() {
+	if !c.closed {
+		c.closed, c.used = true, true
+		c.conn.Release(c.clean)
+	}
+}
 
 func notSent(detail string) Reply {
 	return Reply{Outcome: queue.Outcome{Meaning: queue.NotExecuted, Detail: detail}}
