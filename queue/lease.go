@@ -44,6 +44,9 @@ func (l *Lease) elapsed(clock Reading, now Moment) time.Duration {
 		advance := date.Sub(l.PublisherStart)
 		if !now.continues(l.Start) {
 			advance += dateResolution + clock.Age
+		} else {
+			// The machine may have slept with the answer on its way.
+			advance += max(0, clock.Age-clockTolerance)
 		}
 		elapsed = max(elapsed, advance)
 	}

@@ -104,7 +104,9 @@ func (s *stage) changeWorld(verb string, args []string) {
 	case "publisher-clock":
 		s.publisherNow = s.publisherNow.Add(s.length(args[0]))
 	case "read-clock":
-		s.terms.Clock = queue.Reading{Date: s.publisherNow, At: s.now}
+		date, delay := s.publisherNow, cmp.Or(s.options["answered-after"], "0s")
+		s.changeWorld("wait", []string{delay})
+		s.terms.Clock = queue.Reading{Date: date, At: s.now, Age: s.length(delay)}
 	}
 }
 

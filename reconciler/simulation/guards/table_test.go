@@ -61,6 +61,8 @@ var guards = []guard{
 	rule("the uptime counts", edit{lease, "elapsed := max(now.atMostSince(l.Start), now.Wall.Sub(l.Start.Wall)+l.Lead)",
 		"$0\nif BROKEN { return now.Wall.Sub(l.Start.Wall) }"}),
 	rule("the publisher's clock counts", skip(lease, "elapsed = max(elapsed, advance)")),
+	rule("a reading of that clock may be as old as its request", skip(lease, "advance += max(0, clock.Age-clockTolerance)")).
+		heldBy("queue", "TestTranscripts/a-slow-reading-of-the-clock"),
 	rule("the publisher's clock is read before a repeat", never(sending, "signal.Date.IsZero()")),
 	rule("after a reboot the publisher must vouch", edit{"queue/moment.go", "return m.sameBoot(earlier) && m.Wall", "return BROKEN && !m.sameBoot(earlier) || m.sameBoot(earlier) && m.Wall"}),
 	rule("after a clock set back the publisher must vouch", always("queue/moment.go", "m.Wall.Sub(earlier.Wall) >= m.Uptime-earlier.Uptime-clockTolerance")),
