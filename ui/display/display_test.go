@@ -68,3 +68,14 @@ func TestParseMoment(t *testing.T) {
 		}
 	}
 }
+
+func TestASentenceKeepsTheSpellingOfANameAtItsStart(t *testing.T) {
+	for clause, want := range map[string]string{
+		"refused.": "Refused.", "the file is a.toml": "The file is a.toml.", "key.window is missing": "key.window is missing.",
+		"settings.toml:2: no": "settings.toml:2: no.", "not_after has passed": "not_after has passed.",
+	} {
+		if got := display.Sentence(clause); got != want {
+			t.Errorf("%q gave %q", clause, got)
+		}
+	}
+}

@@ -92,5 +92,11 @@ func Capital(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// Sentence makes a sentence of a clause, such as an error's.
-func Sentence(clause string) string { return Capital(strings.TrimSuffix(clause, ".")) + "." }
+// Sentence makes a sentence of a clause, such as an error's. A setting or a file at its start keeps its spelling.
+func Sentence(clause string) string {
+	clause = strings.TrimSuffix(clause, ".")
+	if first, _, _ := strings.Cut(clause, " "); !strings.ContainsAny(first, "._/") {
+		clause = Capital(clause)
+	}
+	return clause + "."
+}
