@@ -224,7 +224,10 @@ func (w *world) rewind() {
 func (each *write) rewind(intent *queue.Intent) {
 	each.seen, each.history, each.order, each.restores = intent, nil, nil, each.restores+1
 	each.held, each.adopted, each.bodiless, each.notAfter = intent.Held, intent.Adopted, intent.Bodiless, intent.NotAfter
-	each.leave = leave{number: intent.Attempts(), used: true}
+	// A caller that sends for itself outlives the restore, and may still hold the leave that the copy records.
+	if each.origin != queue.Begun || each.leave.number != intent.Attempts() {
+		each.leave = leave{number: intent.Attempts(), used: true}
+	}
 	each.sends = slices.DeleteFunc(each.sends, func(sent *send) bool { return sent.turnedAway })
 	if intent.Doubted {
 		each.lease.lost = "the store was restored"
