@@ -71,7 +71,7 @@ func (i *Intent) leaseLength(terms Terms) time.Duration {
 }
 
 // bindLease starts the lease at the first attempt. Until the intent is in doubt nothing has run,
-// so a later attempt may bind it to another URL or account, though never to a later start.
+// so a later attempt may bind it to another carriage or account, though never to a later start.
 func (i *Intent) bindLease(terms Terms, now Moment) {
 	if i.Doubted {
 		// A caller can get leave while the secret is unreadable. The first account that is seen binds the rest.
@@ -86,7 +86,8 @@ func (i *Intent) bindLease(terms Terms, now Moment) {
 			i.Lease = &Lease{Start: now, PublisherStart: terms.Clock.dateAt(now), Length: length}
 		}
 	} else if i.Lease != nil && i.SentTo != terms.URL {
-		i.Lease.PublisherStart = terms.Clock.dateAt(i.Lease.Start)
+		// Another publisher's clock cannot say how long ago the lease began.
+		i.endLease(DestinationChanged, now)
 	}
 	i.SentTo = terms.URL
 	if i.Lease != nil {
