@@ -34,13 +34,9 @@ type outgoing struct {
 
 func (o *outgoing) load(tx *Tx) error {
 	o.ids = map[shortFingerprint][]queue.ID{}
-	cursor := tx.bolt.Bucket(pilesBucket).Cursor()
-	for _, pile := range outgoingPiles {
-		code := []byte{pile.code()}
-		for key, value := cursor.Seek(code); bytes.HasPrefix(key, code); key, value = cursor.Next() {
-			if len(value) == timeBytes+len(shortFingerprint{}) {
-				o.add(listing{shortFingerprint(value[timeBytes:]), trailingID(key)})
-			}
+	for id, value := range tx.pileEntries(outgoingPiles) {
+		if len(value) == timeBytes+len(shortFingerprint{}) {
+			o.add(listing{shortFingerprint(value[timeBytes:]), id})
 		}
 	}
 	return nil

@@ -136,16 +136,27 @@ type Doubt struct {
 	LeaseEndsAt time.Time
 }
 
+// pileEntries walks the entries of some piles that have a value, which starts with a time.
+func (t *Tx) pileEntries(piles []Pile) iter.Seq2[queue.ID, []byte] {
+	return func(yield func(queue.ID, []byte) bool) {
+		cursor := t.bolt.Bucket(pilesBucket).Cursor()
+		for _, pile := range piles {
+			code := []byte{pile.code()}
+			for key, value := cursor.Seek(code); bytes.HasPrefix(key, code); key, value = cursor.Next() {
+				if len(value) >= timeBytes && !yield(trailingID(key), value) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Doubts walks those intents without loading them.
 func (t *Tx) Doubts() iter.Seq[Doubt] {
 	return func(yield func(Doubt) bool) {
-		cursor := t.bolt.Bucket(pilesBucket).Cursor()
-		for _, pile := range Piles(queue.Unknown, queue.Review) {
-			code := pile.code()
-			for key, value := cursor.Seek([]byte{code}); key != nil && key[0] == code; key, value = cursor.Next() {
-				if len(value) == 24 && !yield(Doubt{ID: trailingID(key), FirstSentAt: readTime(value[8:]), LeaseEndsAt: readTime(value[16:])}) {
-					return
-				}
+		for id, value := range t.pileEntries(Piles(queue.Unknown, queue.Review)) {
+			if len(value) == 24 && !yield(Doubt{ID: id, FirstSentAt: readTime(value[8:]), LeaseEndsAt: readTime(value[16:])}) {
+				return
 			}
 		}
 	}
@@ -154,16 +165,9 @@ func (t *Tx) Doubts() iter.Seq[Doubt] {
 // NextDue is when the soonest plan needs attention, and zero if there is none.
 // An index by time would answer sooner, and would cost every commit several pages.
 func (t *Tx) NextDue() (next time.Time) {
-	cursor := t.bolt.Bucket(pilesBucket).Cursor()
-	for _, pile := range Piles(queue.Queued, queue.Sending, queue.Unknown, queue.Review, queue.Abandoned) {
-		code := pile.code()
-		for key, value := cursor.Seek([]byte{code}); key != nil && key[0] == code; key, value = cursor.Next() {
-			if len(value) < 8 {
-				continue
-			}
-			if due := readTime(value); !due.IsZero() && (next.IsZero() || due.Before(next)) {
-				next = due
-			}
+	for _, value := range t.pileEntries(Piles(queue.Queued, queue.Sending, queue.Unknown, queue.Review, queue.Abandoned)) {
+		if due := readTime(value); !due.IsZero() && (next.IsZero() || due.Before(next)) {
+			next = due
 		}
 	}
 	return next
