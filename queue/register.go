@@ -190,11 +190,12 @@ func findKnown(ledger Ledger, submission *Submission) (*Intent, error) {
 	if submission.Key == "" && submission.Import == nil {
 		return nil, Refuse(Invalid, "a write needs a key")
 	}
-	given := submission.given()
 	known, err := findHolder(ledger, submission)
-	switch {
-	case err != nil || known == nil:
+	if err != nil || known == nil {
 		return nil, err
+	}
+	given := submission.given()
+	switch {
 	case known.freesKey() && !known.importedFrom(submission.Import):
 		return nil, nil
 	case submission.barredFrom(known):

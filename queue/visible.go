@@ -37,7 +37,7 @@ func Visible(text string) string {
 
 func hidden(char rune) bool {
 	const zeroWidthSpace, byteOrderMark = 0x200b, 0xfeff
-	if char < utf8.RuneSelf {
+	if char <= unicode.MaxLatin1 {
 		return unicode.IsControl(char)
 	}
 	return char == utf8.RuneError || char == zeroWidthSpace || char == byteOrderMark ||
@@ -46,6 +46,9 @@ func hidden(char rune) bool {
 
 // Shorten cuts text to at most limit characters, ending it with an ellipsis if anything was cut.
 func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
 	count, cut := 0, 0
 	for offset := range text {
 		if count == limit-1 {

@@ -24,13 +24,13 @@ func (p *Publisher) AltersBodies(request queue.Request) bool {
 
 // IdentifyPlain is Identify for a destination whose file cannot be read. It gives the defaults.
 func IdentifyPlain(given queue.Request) queue.Identity {
-	request := plainMeaning(given)
+	request := plainMeaning(given, headerOf(given.Headers))
 	return queue.Identity{TwinHash: request.Hash(), Resource: meaning.Path(request.Path), Ordering: usualOrdering(given.Method)}
 }
 
-func plainMeaning(given queue.Request) meaning.Request {
+func plainMeaning(given queue.Request, header http.Header) meaning.Request {
 	path, query, _ := strings.Cut(given.Path, "?")
-	contentType := headerOf(given.Headers).Get("Content-Type")
+	contentType := header.Get("Content-Type")
 	return meaning.Request{Method: given.Method, Path: path, Query: query, ContentType: contentType, Body: given.Body}
 }
 
@@ -42,7 +42,7 @@ func usualOrdering(method string) queue.Ordering {
 }
 
 func (w write) identity(given queue.Request) queue.Identity {
-	request := w.withoutKey(plainMeaning(given))
+	request := w.withoutKey(plainMeaning(given, w.message.Header))
 	path, _, _ := strings.Cut(given.Path, "?")
 	identity := queue.Identity{
 		Route:     w.route.Name,

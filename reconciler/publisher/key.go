@@ -104,6 +104,9 @@ func quoteKey(key string) string {
 }
 
 func wireForm(key string, carriage destination.Key) string {
+	if carriage.Form == destination.FormPlain {
+		return key
+	}
 	sum := sha256.Sum256([]byte(key))
 	switch carriage.Form {
 	case destination.FormHash:

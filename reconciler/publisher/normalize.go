@@ -51,7 +51,7 @@ func (p *Publisher) Route(given queue.Request) (Routed, error) {
 	if request.Headers, err = p.cleanHeaders(given.Headers); err != nil {
 		return Routed{}, err
 	}
-	write := p.writeOf(request)
+	write := p.routeOf(request)
 	for _, header := range request.Headers {
 		if strings.EqualFold(header.Name, write.route.Key.Header) {
 			return Routed{}, invalid("%s carries the key, and cannot be given as a header; give the key itself (--key)", header.Name)
@@ -61,13 +61,13 @@ func (p *Publisher) Route(given queue.Request) (Routed, error) {
 		request.Headers = slices.DeleteFunc(request.Headers, func(header queue.Header) bool { return strings.EqualFold(header.Name, "Content-Type") })
 		contentType := cmp.Or(p.destination.Headers.Get("Content-Type"), write.route.Write.ContentType)
 		request.Headers = append(request.Headers, queue.Header{Name: "Content-Type", Value: contentType})
-		write = p.writeOf(request)
+		write = p.routeOf(request)
 	}
 	if write.route.Write.Repeat == destination.RepeatRead {
 		return Routed{}, invalid(`%s %s only reads (its route has write.repeat = "read"), so there is no write to record; `+
 			"ask through the gateway", request.Method, queue.Shorten(request.Path, 80))
 	}
-	return Routed{Request: request, publisher: p, write: write}, nil
+	return Routed{Request: request, publisher: p, write: p.withNames(write, request)}, nil
 }
 
 var (
@@ -75,6 +75,11 @@ var (
 	queryCredential = regexp.MustCompile(`(?i)(?:^|&)(access_token|api[-_]?key|client_secret|private_token|password)=`)
 	dotDecoder      = strings.NewReplacer("%25", "%", "%2e", ".", "%2f", "/", "%5c", "/", "%3b", ";")
 )
+
+// mayNameHost spares the usual path the pattern, which is slow.
+func mayNameHost(path string) bool {
+	return !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//")
+}
 
 // cleanPath gives a path that stays under the destination's URL, however a server decodes it.
 func (p *Publisher) cleanPath(given string) (string, error) {
@@ -84,7 +89,7 @@ func (p *Publisher) cleanPath(given string) (string, error) {
 		return "", invalid("the path is over %d KiB; move the data into the body", pathMax>>10)
 	case !utf8.ValidString(given) || strings.ContainsFunc(given, unicode.IsControl):
 		return "", invalid("the path holds a control character or is not UTF-8; percent-encode it")
-	case otherOrigin.MatchString(given):
+	case mayNameHost(given) && otherOrigin.MatchString(given):
 		return "", invalid("the path names a host, and a write goes only to its destination; give the part after the destination's URL, such as /orders")
 	case strings.Contains(given, "#") || strings.Contains(route, `\`):
 		return "", invalid(`the path holds a # or a backslash; write them as %%23 and %%5C, and part segments with /`)
@@ -190,13 +195,22 @@ type write struct {
 }
 
 func (p *Publisher) writeOf(request queue.Request) write {
+	return p.withNames(p.routeOf(request), request)
+}
+
+// routeOf gives a write whose values have only the pieces of its path.
+func (p *Publisher) routeOf(request queue.Request) write {
 	path, query, _ := strings.Cut(request.Path, "?")
 	message := &selector.Message{Header: headerOf(request.Headers), Query: query, Body: request.Body}
 	route, pieces := p.destination.Route(request.Method, path, message)
-	pieces["path"], pieces["url"] = path, p.destination.Terms.URL
-	return write{route: route, message: message, values: selector.Values{
-		Names: map[string]string{"user": p.destination.Auth.User}, Encoded: pieces, Message: message,
-	}}
+	return write{route: route, message: message, values: selector.Values{Encoded: pieces, Message: message}}
+}
+
+func (p *Publisher) withNames(routed write, request queue.Request) write {
+	routed.values.Encoded["path"], _, _ = strings.Cut(request.Path, "?")
+	routed.values.Encoded["url"] = p.destination.Terms.URL
+	routed.values.Names = map[string]string{"user": p.destination.Auth.User}
+	return routed
 }
 
 // about gives the write's values with the selectors turned on an answer or a record.

@@ -49,7 +49,7 @@ func (p *Publisher) CallersReference(request queue.Request) string {
 	if err != nil || write.route.Key.Reference == nil {
 		return ""
 	}
-	whole := plainMeaning(request)
+	whole := plainMeaning(request, headerOf(request.Headers))
 	hash := whole.Hash()
 	if hash == write.withoutSlot(whole, write.route.Key.Reference.Slot).Hash() {
 		return ""

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/indoubt/indoubt/queue"
@@ -44,7 +45,36 @@ func (w write) summary(request queue.Request) string {
 }
 
 func oneLine(text string, limit int) string {
-	return queue.Shorten(queue.Visible(strings.Join(strings.Fields(queue.Shorten(text, 8*limit)), " ")), limit)
+	text = queue.Shorten(text, 8*limit)
+	if !hasPlainSpaces(text) {
+		text = strings.Join(strings.Fields(text), " ")
+	}
+	return queue.Shorten(queue.Visible(text), limit)
+}
+
+// hasPlainSpaces reports whether the only white space is one space between two words.
+func hasPlainSpaces(text string) bool {
+	previous := ' '
+	for _, char := range text {
+		if unicode.IsSpace(char) && (char != ' ' || previous == ' ') {
+			return false
+		}
+		previous = char
+	}
+	return previous != ' '
+}
+
+// bodyField is a string or a number in a body.
+type bodyField struct {
+	name, text string
+	rank       int
+}
+
+type bodyFields []bodyField
+
+// find gives the place of a name, or -1.
+func (f bodyFields) find(name string) int {
+	return slices.IndexFunc(f, func(each bodyField) bool { return each.name == name })
 }
 
 func describeBody(message *selector.Message) string {
@@ -55,31 +85,46 @@ func describeBody(message *selector.Message) string {
 		}
 		return ""
 	}
-	fields := map[string]string{}
-	collectFields(document, fields)
-	var parts []string
-	if n := slices.IndexFunc(headlineFields, func(name string) bool { return fields[name] != "" }); n >= 0 {
-		parts = append(parts, oneLine(fields[headlineFields[n]], summaryMax))
-		delete(fields, headlineFields[n])
-	}
-	if fields["amount"] != "" && fields["currency"] != "" {
-		fields["amount"] += " " + fields["currency"]
-		delete(fields, "currency")
-	}
-	for _, name := range slices.SortedFunc(maps.Keys(fields), func(a, b string) int { return cmp.Or(tellingRank(a)-tellingRank(b), strings.Compare(a, b)) }) {
-		if len(parts) == summaryPartsMax {
+	fields := collectFields(document, make(bodyFields, 0, 16))
+	line := make([]byte, 0, 2*summaryMax)
+	parts := 0
+	for _, name := range headlineFields {
+		if at := fields.find(name); at >= 0 {
+			line = append(line, oneLine(fields[at].text, summaryMax)...)
+			fields = slices.Delete(fields, at, at+1)
+			parts++
 			break
 		}
-		if len(parts) > 0 && len(fields[name]) > utf8.UTFMax*summaryMax {
+	}
+	if amount, currency := fields.find("amount"), fields.find("currency"); amount >= 0 && currency >= 0 {
+		fields[amount].text += " " + fields[currency].text
+		fields = slices.Delete(fields, currency, currency+1)
+	}
+	slices.SortFunc(fields, func(a, b bodyField) int { return cmp.Or(a.rank-b.rank, strings.Compare(a.name, b.name)) })
+	for _, field := range fields {
+		if parts == summaryPartsMax {
+			break
+		}
+		length := utf8.RuneCount(line) + utf8.RuneCountInString(separator) + field.length()
+		// A part that would be cut is left out, so that no number is shown with digits missing.
+		if parts > 0 && length > summaryMax {
 			continue
 		}
-		// A part that would be cut is left out, so that no number is shown with digits missing.
-		longer := append(slices.Clip(parts), name+" "+fields[name])
-		if len(parts) == 0 || utf8.RuneCountInString(strings.Join(longer, separator)) <= summaryMax {
-			parts = longer
+		if parts > 0 {
+			line = append(line, separator...)
 		}
+		line = append(line, field.name...)
+		line = append(line, ' ')
+		line = append(line, field.text...)
+		parts++
 	}
-	return strings.Join(parts, separator)
+	return string(line)
+}
+
+// length is in characters, with the name. Of a text that cannot fit a summary it counts only the start.
+func (f bodyField) length() int {
+	start := f.text[:min(len(f.text), utf8.UTFMax*summaryMax)]
+	return utf8.RuneCountInString(f.name) + len(" ") + utf8.RuneCountInString(start)
 }
 
 func tellingRank(name string) int {
@@ -92,8 +137,8 @@ func tellingRank(name string) int {
 	return len(tellingFields) + 1
 }
 
-// collectFields gathers plain values by name, the outermost first.
-func collectFields(document any, fields map[string]string) {
+// collectFields adds plain values to fields, the outermost of each name.
+func collectFields(document any, fields bodyFields) bodyFields {
 	const fieldsMax = 200
 	level := []any{document}
 	for range summaryDepth {
@@ -103,15 +148,18 @@ func collectFields(document any, fields map[string]string) {
 				value = list[0]
 			}
 			object, _ := value.(map[string]any)
-			for _, name := range slices.Sorted(maps.Keys(object)) {
+			names := slices.AppendSeq(make([]string, 0, len(object)), maps.Keys(object))
+			slices.Sort(names)
+			for _, name := range names {
 				text := selector.Scalar(object[name])
 				if text == "" {
 					deeper = append(deeper, object[name])
-				} else if fields[name] == "" && len(fields) < fieldsMax && !destination.IsCredential(name) {
-					fields[name] = text
+				} else if len(fields) < fieldsMax && fields.find(name) < 0 && !destination.IsCredential(name) {
+					fields = append(fields, bodyField{name: name, text: text, rank: tellingRank(name)})
 				}
 			}
 		}
 		level = deeper
 	}
+	return fields
 }

@@ -61,10 +61,7 @@ func FromXML(body []byte, header http.Header) (*Message, bool) {
 
 // JSON gives the document as JSON. It may share the body's bytes.
 func (m *Message) JSON() ([]byte, bool) {
-	if text := m.large(); text != nil {
-		return text, true
-	}
-	if text := validRaw(m.Body); text != nil {
+	if text := m.asText(); text != nil {
 		return text, true
 	}
 	document, ok := m.Document()
@@ -73,7 +70,7 @@ func (m *Message) JSON() ([]byte, bool) {
 
 // Member gives a top-level member of the document, unless it is an object or a list.
 func (m *Message) Member(name string) any {
-	text := m.large()
+	text := m.asText()
 	if text != nil {
 		member := text.member(name)
 		if member == nil || member.isObject() || member.isList() {
@@ -91,9 +88,9 @@ func (m *Message) Member(name string) any {
 }
 
 // Outline is Document for a reader who looks only so many levels down, and only at the first item of a list.
-// Of a large document it gives no more than that, and no more than some thousands of values.
+// Of JSON, and of any large document, it gives no more than that, and no more than some thousands of values.
 func (m *Message) Outline(depth int) (any, bool) {
-	text := m.large()
+	text := m.asText()
 	if text == nil {
 		return m.Document()
 	}

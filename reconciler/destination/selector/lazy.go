@@ -16,9 +16,16 @@ const (
 // SelectLazily is Select for values that go only to Same, Text, Scalar, Gist, Canonical and Members.
 // It leaves large objects and lists as text, which those read in place.
 func (s *Selector) SelectLazily(message *Message) []any {
+	if value, applies := s.named(message); applies {
+		return value.alone()
+	}
 	if s.inPlace(message) == nil {
 		return s.Select(message)
 	}
+	return s.pickLazily(message)
+}
+
+func (s *Selector) pickLazily(message *Message) []any {
 	var values []any
 	eager := eagerWeightMax
 	for value := range s.picks(message) {

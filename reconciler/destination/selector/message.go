@@ -33,6 +33,9 @@ type Message struct {
 	// text is the document of a message that selectors read in place.
 	textOnce sync.Once
 	text     raw
+	// small is a small body that is JSON, which only the simplest selectors read in place.
+	smallOnce sync.Once
+	small     raw
 
 	graphQLOnce  sync.Once
 	graphQLParts graphQL

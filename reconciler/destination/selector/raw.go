@@ -38,10 +38,13 @@ func (r raw) value() any {
 
 // scalar is Scalar, and builds no tree.
 func (r raw) scalar() string {
-	if r.isObject() || r.isList() {
+	switch r[0] {
+	case '"':
+		return string(r.unquoted())
+	case 't', 'f', 'n', '{', '[':
 		return ""
 	}
-	return Scalar(r.value())
+	return string(r)
 }
 
 func (r raw) unquoted() []byte {
@@ -51,6 +54,15 @@ func (r raw) unquoted() []byte {
 	}
 	text, _ := jsontext.AppendUnquote(nil, []byte(r)) // Bad UTF-8 is replaced.
 	return text
+}
+
+// spells reports whether a string is this text. It spares most names the unquoting.
+func (r raw) spells(text string) bool {
+	first := r[1]
+	if text != "" && first != text[0] && first != '\\' && first < utf8.RuneSelf {
+		return false
+	}
+	return string(r.unquoted()) == text
 }
 
 // cursor stands on one member of an object, or one item of a list. Unlike an iterator, it allocates nothing.
@@ -117,7 +129,7 @@ func (r raw) member(wanted string) (found raw) {
 	}
 	at := cursor{parent: r}
 	for at.next() {
-		if string(at.name.unquoted()) == wanted {
+		if at.name.spells(wanted) {
 			found = at.child
 		}
 	}
@@ -161,7 +173,11 @@ func (r raw) valueEnd(start int) int {
 		length, _ := r[start:].measure()
 		return start + length
 	}
-	return start + bytes.IndexAny(r[start:], ",]} \t\r\n")
+	end := start
+	for r[end] > ' ' && r[end] != ',' && r[end] != ']' && r[end] != '}' {
+		end++
+	}
+	return end
 }
 
 // measure gives the length and the nesting of the object or list that the text starts with.

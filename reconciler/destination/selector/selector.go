@@ -20,6 +20,8 @@ type Selector struct {
 	text         string
 	path         *jsonpath.Path
 	source, name string
+	// names is set for a path that is nothing but names.
+	names []string
 }
 
 // Looks reports whether text is meant as a selector.
@@ -35,7 +37,7 @@ func Parse(text string) (*Selector, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q is not valid JSONPath (%s)", text, strings.TrimPrefix(err.Error(), "jsonpath: "))
 		}
-		return &Selector{text: text, path: path}, nil
+		return &Selector{text: text, path: path, names: namesIn(path)}, nil
 	}
 	source, name, _ := strings.Cut(text, ":")
 	switch {
@@ -72,6 +74,9 @@ func (s *Selector) Select(message *Message) []any {
 		}
 		return values
 	}
+	if value, applies := s.named(message); applies {
+		return value.alone()
+	}
 	if s.inPlace(message) != nil {
 		var values []any
 		for value := range s.picks(message) {
@@ -106,6 +111,16 @@ func (s *Selector) texts(message *Message) []string {
 
 // First gives the first selected string or number that is not empty.
 func (s *Selector) First(message *Message) string {
+	if s == nil {
+		return ""
+	}
+	if value, applies := s.named(message); applies && value != nil {
+		return value.scalar()
+	}
+	return s.firstOfAll(message)
+}
+
+func (s *Selector) firstOfAll(message *Message) string {
 	if s.inPlace(message) != nil {
 		for value := range s.picks(message) {
 			if text := value.scalar(); text != "" {

@@ -34,6 +34,9 @@ func Text(value any) string {
 	if text, ok := value.(raw); ok {
 		return text.text()
 	}
+	if number, ok := value.(json.Number); ok && number != "" {
+		return number.String()
+	}
 	return encode(value)
 }
 
@@ -145,6 +148,9 @@ func Same(sent, found any, loose bool) bool {
 	}
 	if text, ok := found.(string); ok {
 		return spells(text, sent)
+	}
+	if number, ok := sent.(json.Number); ok && found == number {
+		return true
 	}
 	return Canonical(sent) == Canonical(found)
 }

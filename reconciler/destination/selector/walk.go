@@ -145,6 +145,10 @@ func (s *Selector) Finds(message *Message) bool {
 	if s.inPlace(message) == nil {
 		return len(s.Select(message)) > 0
 	}
+	return s.picksAny(message)
+}
+
+func (s *Selector) picksAny(message *Message) bool {
 	for range s.picks(message) {
 		return true
 	}

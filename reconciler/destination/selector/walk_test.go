@@ -61,7 +61,12 @@ func FuzzALargeBodyGivesWhatItsTreeWould(f *testing.F) {
 			return
 		}
 		header := http.Header{"Content-Type": {"text/xml"}}
-		sameInPlace(t, &Message{Header: header, Body: []byte(body)}, &Message{Header: header, Body: []byte(body + strings.Repeat(" ", treeMax))})
+		small := &Message{Header: header, Body: []byte(body)}
+		sameInPlace(t, small, &Message{Header: header, Body: []byte(body + strings.Repeat(" ", treeMax))})
+		// A path of names is followed in place in a small body too, but not in a record.
+		if document, ok := small.Document(); ok {
+			sameInPlace(t, Record(document, header), small)
+		}
 	})
 }
 

@@ -39,6 +39,9 @@ func (r Request) Hash() string {
 
 // Path gives one spelling for a path, whichever of its characters were escaped.
 func Path(path string) string {
+	if !strings.Contains(path, "%") {
+		return path
+	}
 	segments := strings.Split(path, "/")
 	for n, segment := range segments {
 		if plain, err := url.PathUnescape(segment); err == nil {

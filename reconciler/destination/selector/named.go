@@ -1,0 +1,59 @@
+package selector
+
+import (
+	"bytes"
+
+	"github.com/theory/jsonpath"
+	"github.com/theory/jsonpath/spec"
+)
+
+// namesIn gives the steps of a path that is nothing but names, as most are, and nil for any other.
+func namesIn(path *jsonpath.Path) []string {
+	var names []string
+	for _, segment := range path.Query().Segments() {
+		steps := segment.Selectors()
+		name, isName := steps[0].(spec.Name)
+		if !isName || len(steps) > 1 || segment.IsDescendant() {
+			return nil
+		}
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// asText gives the JSON of a message that is read in place, or whose small body is JSON. It is nil for any other.
+func (m *Message) asText() raw {
+	text := m.large()
+	if text != nil || len(m.Body) > treeMax {
+		return text
+	}
+	m.smallOnce.Do(func() { m.small = validRaw(bytes.TrimPrefix(m.Body, []byte("\xef\xbb\xbf"))) })
+	return m.small
+}
+
+// named follows a path of names through JSON, which is far quicker than a tree. The value is nil if there is none.
+// It does not apply to any other selector or message, nor where it finds an object or a list.
+func (s *Selector) named(message *Message) (value raw, applies bool) {
+	if s == nil || s.names == nil || message == nil {
+		return nil, false
+	}
+	value = message.asText()
+	if value == nil {
+		return nil, false
+	}
+	for _, name := range s.names {
+		value = value.member(name)
+		if value == nil || value.isNull() {
+			return nil, true
+		}
+	}
+	return value, !value.isObject() && !value.isList()
+}
+
+// alone gives a value as a selection.
+func (r raw) alone() []any {
+	if r == nil {
+		return []any{}
+	}
+	return []any{r.value()}
+}
