@@ -2,10 +2,11 @@ package publisher
 
 import (
 	"context"
-	"fmt"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/indoubt/indoubt/reconciler/destination"
 	"github.com/indoubt/indoubt/reconciler/destination/selector"
 )
 
@@ -15,10 +16,23 @@ const listLife = time.Minute
 // windowStep is what the ends of a scan around an intent's attempts are rounded to.
 const windowStep = 5 * time.Minute
 
+// listName is equal for the scans that may stand for one another.
+type listName struct {
+	check                        *destination.Check
+	account, path, body, headers string
+}
+
+func (o scanOrder) listName() listName {
+	path, body, _ := o.request(time.Time{})
+	var headers strings.Builder
+	_ = o.header.Write(&headers) // A builder takes everything.
+	return listName{check: o.check, account: o.account, path: path, body: body, headers: headers.String()}
+}
+
 // lists holds the latest scan of each list that intents share.
 type lists struct {
 	mutex  sync.Mutex
-	byName map[string]*list
+	byName map[listName]*list
 }
 
 type list struct {
@@ -30,11 +44,11 @@ type list struct {
 	latest *scan
 }
 
-func (l *lists) open(name string) *list {
+func (l *lists) open(name listName) *list {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.byName == nil {
-		l.byName = map[string]*list{}
+		l.byName = map[listName]*list{}
 	}
 	if l.byName[name] == nil {
 		l.byName[name] = &list{turn: newTurn(), expiry: time.AfterFunc(listLife, func() { l.expire(name) })}
@@ -50,7 +64,7 @@ func (l *lists) close(used *list) {
 	used.expiry.Reset(listLife)
 }
 
-func (l *lists) expire(name string) {
+func (l *lists) expire(name listName) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if unused := l.byName[name]; unused != nil && unused.users == 0 {
@@ -65,8 +79,7 @@ func (p *Publisher) sharedScan(ctx context.Context, order scanOrder, notBefore t
 	if order.uses("key", "reference") {
 		return p.scan(ctx, order, nil, turn)
 	}
-	path, body, _ := order.request(time.Time{})
-	shared := p.lists.open(fmt.Sprintf("%p %q %q %q %q", order.check, order.account, path, body, order.header))
+	shared := p.lists.open(order.listName())
 	defer p.lists.close(shared)
 	if err := shared.turn.take(ctx); err != nil {
 		return failedScan("stopped while another check read the list"), Signal{}

@@ -42,21 +42,28 @@ type scanOrder struct {
 // request gives what asks for the first page, or else the first placeholder that has no value.
 func (o scanOrder) request(since time.Time) (path, body, missing string) {
 	values := o.values
-	values.Names = maps.Clone(values.Names)
-	values.Names["since"] = since.UTC().Format(time.RFC3339)
-	values.Names["since_unix"] = strconv.FormatInt(since.Unix(), 10)
-	values.Names["since_ms"] = strconv.FormatInt(since.UnixMilli(), 10)
-	// With no end, a time well ahead of any publisher's clock that stays the same all day.
-	until := cmp.Or(o.until, time.Now().AddDate(0, 0, 2).Truncate(24*time.Hour))
-	values.Names["until"] = until.UTC().Format(time.RFC3339)
-	values.Names["until_unix"] = strconv.FormatInt(until.Unix(), 10)
-	values.Names["until_ms"] = strconv.FormatInt(until.UnixMilli(), 10)
-	values.Names["since_date"] = since.UTC().Format(time.DateOnly)
-	// A publisher may take a date for the start of that day.
-	values.Names["until_date"] = until.UTC().AddDate(0, 0, 1).Format(time.DateOnly)
+	if o.canEnd() || o.canStart() {
+		values.Names = o.namesWithTimes(since)
+	}
 	path, missingInPath := o.check.Path.FillURL(values)
 	body, missingInBody := o.check.Body.FillBody(values)
 	return path, body, cmp.Or(missingInPath, missingInBody)
+}
+
+func (o scanOrder) namesWithTimes(since time.Time) map[string]string {
+	names := maps.Clone(o.values.Names)
+	names["since"] = since.UTC().Format(time.RFC3339)
+	names["since_unix"] = strconv.FormatInt(since.Unix(), 10)
+	names["since_ms"] = strconv.FormatInt(since.UnixMilli(), 10)
+	// With no end, a time well ahead of any publisher's clock that stays the same all day.
+	until := cmp.Or(o.until, time.Now().AddDate(0, 0, 2).Truncate(24*time.Hour))
+	names["until"] = until.UTC().Format(time.RFC3339)
+	names["until_unix"] = strconv.FormatInt(until.Unix(), 10)
+	names["until_ms"] = strconv.FormatInt(until.UnixMilli(), 10)
+	names["since_date"] = since.UTC().Format(time.DateOnly)
+	// A publisher may take a date for the start of that day.
+	names["until_date"] = until.UTC().AddDate(0, 0, 1).Format(time.DateOnly)
+	return names
 }
 
 // uses reports whether the path or the body holds one of the names.
@@ -69,10 +76,13 @@ func (o scanOrder) canEnd() bool {
 	return o.uses("until", "until_unix", "until_ms", "until_date")
 }
 
-// bounded reports whether the scan leaves out what is older than since.
-func (o scanOrder) bounded() bool {
-	return o.check.Time != nil || o.uses("since", "since_unix", "since_ms", "since_date")
+// canStart reports whether the publisher is asked to leave out what is older than since.
+func (o scanOrder) canStart() bool {
+	return o.uses("since", "since_unix", "since_ms", "since_date")
 }
+
+// bounded reports whether the scan leaves out what is older than since.
+func (o scanOrder) bounded() bool { return o.check.Time != nil || o.canStart() }
 
 // scan is what one reading of a list saw. Its records do not change once it is returned.
 type scan struct {
