@@ -54,7 +54,7 @@ func TestABodyOfAnyKindComesBackExactly(t *testing.T) {
 }
 
 func TestATextIsStoredInLessRoom(t *testing.T) {
-	if size := len(shrink(textOf(rand.New(rand.NewPCG(7, 8)), 1024, 40))); size == 0 || size > 750 {
+	if size := len(new(shrinker).shrink(textOf(rand.New(rand.NewPCG(7, 8)), 1024, 40))); size == 0 || size > 750 {
 		t.Errorf("1,024 bytes are stored in %d", size)
 	}
 }
@@ -69,4 +69,30 @@ func FuzzShrunkBody(f *testing.F) {
 			t.Errorf("it came back as %q, %v", back, err)
 		}
 	})
+}
+
+func TestBodiesThatShareACodeAreEachReadableAlone(t *testing.T) {
+	random, one := rand.New(rand.NewPCG(9, 10)), new(shrinker)
+	shared := 0
+	for n := range 600 {
+		// The kind of body changes every so often, at times to one that no code shortens.
+		body := textOf(random, 600+random.IntN(2000), []int{20, 4000, 8, 60, 1, 20}[n/100])
+		before := bytes.Clone(one.table)
+		shrunk, alone := one.shrink(body), new(shrinker).shrink(body)
+		if shrunk == nil {
+			continue
+		}
+		if bytes.Equal(one.table, before) {
+			shared++
+		}
+		if back, err := expand(shrunk); err != nil || !bytes.Equal(back, body) {
+			t.Fatalf("body %d came back changed, %v", n, err)
+		}
+		if n%100 > codeUsesMax && alone != nil && len(shrunk) > len(alone)*11/10 {
+			t.Errorf("body %d takes %d bytes, and %d with a code of its own", n, len(shrunk), len(alone))
+		}
+	}
+	if shared < 200 {
+		t.Errorf("only %d bodies shared a code", shared)
+	}
 }

@@ -122,7 +122,11 @@ func (o *outgoing) remove(removed listing) {
 
 // keepsListing reports whether an intent is outgoing under one fingerprint before and after a change.
 func keepsListing(before, after *queue.Intent) bool {
-	return isOutgoing(before) && isOutgoing(after) && before.Fingerprint() == after.Fingerprint()
+	if !isOutgoing(before) || !isOutgoing(after) {
+		return false
+	}
+	sameMeaning := before.TwinHash != "" && before.TwinHash == after.TwinHash && before.Scope == after.Scope
+	return sameMeaning || before.Fingerprint() == after.Fingerprint()
 }
 
 func (t *Tx) noteOutgoing(before, after *queue.Intent) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"reflect"
 	"time"
+	"unsafe"
 
 	"github.com/fxamacker/cbor/v2"
 )
@@ -18,6 +19,9 @@ var errMalformed = errors.New("the record is not in the packed form, or not of t
 
 // anyText reads back whatever was written, though a publisher's text need not be UTF-8. Only options out of range are an error.
 var anyText, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
+
+// noFields is the layout of a struct that is only passed over.
+var noFields = &layout{}
 
 // decoder keeps its first failure, after which every read gives zero.
 type decoder struct {
@@ -138,7 +142,7 @@ func (d *decoder) time(into reflect.Value) {
 	} else if _, local := when.Zone(); local != offset {
 		when = when.In(time.FixedZone("", offset))
 	}
-	*into.Addr().Interface().(*time.Time) = when
+	*(*time.Time)(unsafe.Pointer(into.UnsafeAddr())) = when
 }
 
 func (d *decoder) text(tag byte, into reflect.Value) {
@@ -235,7 +239,7 @@ func (d *decoder) list(into reflect.Value) {
 }
 
 func (d *decoder) structure(into reflect.Value) {
-	known := &layout{}
+	known := noFields
 	if d.fits(into, into.Kind() == reflect.Struct && into.Type() != timeType) {
 		known = layoutOf(into.Type())
 	}
@@ -245,13 +249,24 @@ func (d *decoder) structure(into reflect.Value) {
 		if code == endOfFields {
 			return
 		}
-		var member reflect.Value
 		named := d.field(known, code)
-		if named != nil {
-			member = into.FieldByIndex(named.index)
-			filled++
+		if named == nil {
+			d.value(reflect.Value{})
+			continue
 		}
-		d.value(member)
+		d.member(named, into)
+		filled++
+	}
+}
+
+// member sets a text where it lies, since most fields are texts.
+func (d *decoder) member(named *field, parent reflect.Value) {
+	if named.form != textForm {
+		d.value(parent.FieldByIndex(named.index))
+		return
+	}
+	if tag := d.byte(); tag != nilTag {
+		*(*string)(unsafe.Add(unsafe.Pointer(parent.UnsafeAddr()), named.start)) = d.readText(tag, true)
 	}
 }
 

@@ -52,12 +52,14 @@ func (e *encoder) value(value reflect.Value) error {
 	switch {
 	case value.Kind() == reflect.String:
 		e.text(value.String())
+	case value.Type() == timeType:
+		return e.time((*time.Time)(unsafe.Pointer(value.UnsafeAddr())))
 	case value.Kind() == reflect.Struct:
-		return e.structure(value)
+		return e.structure(layoutOf(value.Type()), unsafe.Pointer(value.UnsafeAddr()))
 	case value.CanUint():
 		e.head(unsignedTag, value.Uint())
 	case value.CanInt():
-		e.out = binary.AppendVarint(append(e.out, signedTag), value.Int())
+		e.signed(value.Int())
 	case value.Kind() == reflect.Bool:
 		e.boolean(value.Bool())
 	case value.Kind() != reflect.Pointer && value.Kind() != reflect.Slice:
@@ -70,6 +72,10 @@ func (e *encoder) value(value reflect.Value) error {
 		return e.list(value)
 	}
 	return nil
+}
+
+func (e *encoder) signed(number int64) {
+	e.out = binary.AppendVarint(append(e.out, signedTag), number)
 }
 
 func (e *encoder) boolean(truth bool) {
@@ -102,19 +108,13 @@ func (e *encoder) list(list reflect.Value) error {
 	return nil
 }
 
-func (e *encoder) structure(value reflect.Value) error {
-	if value.Type() == timeType {
-		return e.time(value.Addr().Interface().(*time.Time))
-	}
+func (e *encoder) structure(known *layout, memory unsafe.Pointer) error {
 	e.out = append(e.out, structTag)
-	known := layoutOf(value.Type())
-	memory := value.Addr().UnsafePointer()
-	for n := range known.fields {
-		each := &known.fields[n]
+	for n, each := range known.places {
 		if each.isBlank(memory, known.blank) {
 			continue
 		}
-		if err := e.field(each, value, unsafe.Add(memory, each.start)); err != nil {
+		if err := e.field(&known.fields[n], unsafe.Add(memory, each.start)); err != nil {
 			return err
 		}
 	}
@@ -122,19 +122,33 @@ func (e *encoder) structure(value reflect.Value) error {
 	return nil
 }
 
-// field reads texts and times where they lie, which takes half as long as reflection does.
-func (e *encoder) field(each *field, parent reflect.Value, at unsafe.Pointer) error {
-	if each.kind == reflect.String {
-		e.name(each)
+// field is for one that is not blank.
+func (e *encoder) field(each *field, at unsafe.Pointer) error {
+	if each.form == otherForm {
+		return e.reflected(each, reflect.NewAt(each.of, at).Elem())
+	}
+	e.name(each)
+	switch each.form {
+	case textForm:
 		e.text(*(*string)(at))
-		return nil
-	}
-	if each.isTime {
-		e.name(each)
+	case boolForm:
+		e.boolean(*(*bool)(at))
+	case uint64Form:
+		e.head(unsignedTag, *(*uint64)(at))
+	case int64Form:
+		e.signed(*(*int64)(at))
+	case timeForm:
 		return e.time((*time.Time)(at))
+	case structForm:
+		return e.structure(each.inner(), at)
+	default:
+		return e.structure(each.inner(), *(*unsafe.Pointer)(at))
 	}
-	member := parent.FieldByIndex(each.index)
-	if member.IsZero() || each.omitEmpty && each.kind == reflect.Slice && member.Len() == 0 {
+	return nil
+}
+
+func (e *encoder) reflected(each *field, member reflect.Value) error {
+	if each.omitEmpty && member.Kind() == reflect.Slice && member.Len() == 0 {
 		return nil
 	}
 	e.name(each)

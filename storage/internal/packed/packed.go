@@ -64,6 +64,8 @@ var (
 // layout is the stored fields of a struct, with those of the structs that it embeds.
 type layout struct {
 	fields []field
+	// places has one for each field. They are kept apart, since every one is looked at for each record and most are then passed over.
+	places []place
 	byName map[string]*field
 	// byWord is nil at each place in words that names no field.
 	byWord []*field
@@ -74,27 +76,68 @@ type layout struct {
 type field struct {
 	name  string
 	index []int
-	kind  reflect.Kind
-	// isTime spares the commonest struct a comparison of types.
-	isTime bool
-	// start and end are where it lies in the struct's memory.
-	start, end uintptr
+	of    reflect.Type
+	place
 	// code is how the name is stored.
 	code uint64
 	// omitEmpty means that an empty list is read back as nil.
 	omitEmpty bool
+	// inner gives the layout of a struct, or of one that is pointed to. It waits to be asked, since a struct may point to its own kind.
+	inner func() *layout
 }
 
-// isBlank reports whether all the field's bytes are zero. Most of an intent's hundred fields are, and reflection is slow to say so.
-func (f *field) isBlank(parent unsafe.Pointer, blank []byte) bool {
-	at := unsafe.Add(parent, f.start)
-	switch f.kind {
-	case reflect.String:
+// place is where a field lies in its struct's memory. Reading it there takes a third as long as reflection does.
+type place struct {
+	start, end uint32
+	form       form
+}
+
+// form is the kinds of field that are read where they lie.
+type form uint8
+
+const (
+	otherForm form = iota
+	textForm
+	boolForm
+	uint64Form
+	int64Form
+	timeForm
+	structForm
+	pointerForm
+)
+
+func formOf(of reflect.Type) form {
+	switch kind := of.Kind(); {
+	case kind == reflect.String:
+		return textForm
+	case kind == reflect.Bool:
+		return boolForm
+	case kind == reflect.Uint64:
+		return uint64Form
+	case kind == reflect.Int64, kind == reflect.Int && of.Size() == 8:
+		return int64Form
+	case of == timeType:
+		return timeForm
+	case kind == reflect.Struct:
+		return structForm
+	case kind == reflect.Pointer && of.Elem().Kind() == reflect.Struct && of.Elem() != timeType:
+		return pointerForm
+	}
+	return otherForm
+}
+
+// isBlank reports whether a field has its zero value, as most of an intent's hundred have.
+func (p place) isBlank(parent unsafe.Pointer, blank []byte) bool {
+	at := unsafe.Add(parent, p.start)
+	switch p.form {
+	case textForm:
 		return *(*string)(at) == ""
-	case reflect.Bool:
+	case boolForm:
 		return !*(*bool)(at)
+	case uint64Form, int64Form:
+		return *(*uint64)(at) == 0
 	default:
-		return bytes.Equal(unsafe.Slice((*byte)(at), f.end-f.start), blank[f.start:f.end])
+		return bytes.Equal(unsafe.Slice((*byte)(at), p.end-p.start), blank[p.start:p.end])
 	}
 }
 
@@ -107,6 +150,7 @@ func layoutOf(of reflect.Type) *layout {
 	}
 	for n := range made.fields {
 		each := &made.fields[n]
+		made.places = append(made.places, each.place)
 		made.byName[each.name] = each
 		if each.code >= firstWord {
 			made.byWord[each.code-firstWord] = each
@@ -132,14 +176,22 @@ func fieldsOf(of reflect.Type, parent []int, offset uintptr) []field {
 		if name == "" {
 			name = declared.Name
 		}
-		stored := field{name: name, index: index, kind: declared.Type.Kind(), isTime: declared.Type == timeType, code: spelledName}
+		stored := field{name: name, index: index, of: declared.Type, code: spelledName, inner: innerLayout(declared.Type)}
 		stored.omitEmpty = strings.Contains(options, "omitempty")
-		stored.start = offset + declared.Offset
-		stored.end = stored.start + declared.Type.Size()
-		if place, listed := placeOfWord[name]; listed {
-			stored.code = firstWord + uint64(place)
+		stored.form = formOf(declared.Type)
+		stored.start = uint32(offset + declared.Offset)
+		stored.end = stored.start + uint32(declared.Type.Size())
+		if word, listed := placeOfWord[name]; listed {
+			stored.code = firstWord + uint64(word)
 		}
 		fields = append(fields, stored)
 	}
 	return fields
+}
+
+func innerLayout(of reflect.Type) func() *layout {
+	if of.Kind() == reflect.Pointer {
+		of = of.Elem()
+	}
+	return sync.OnceValue(func() *layout { return layoutOf(of) })
 }
