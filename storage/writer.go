@@ -9,9 +9,6 @@ import (
 	"github.com/indoubt/indoubt/storage/internal/bolt"
 )
 
-// groupMax bounds how long the first writer in a commit waits for the last.
-const groupMax = 1024
-
 // Change is one committed save. Before is nil for a new intent. Subscribers must not alter either.
 type Change struct{ Before, After *queue.Intent }
 
@@ -90,57 +87,24 @@ func (s *Store) Trouble() error {
 	return s.trouble
 }
 
-// commitLoop is the single writer. It commits whatever is waiting and never waits for more,
+// commitLoop is the single writer. It commits whatever is waiting and never waits by the clock,
 // so one caller pays for one sync and many callers share one.
 func (s *Store) commitLoop() {
 	defer close(s.closed)
+	crowded := false
 	for {
 		select {
 		case first := <-s.errands:
-			shared := &group{}
+			shared := &group{lingers: crowded}
 			shared.add(first)
 			s.commit(shared)
 			for _, done := range shared.callers {
 				close(done)
 			}
+			crowded = len(shared.callers) > 1
 		case <-s.closing:
 			return
 		}
-	}
-}
-
-// group is the writes that share a commit, but for those that failed halfway in a try at it.
-type group struct {
-	writes  []*write
-	failed  int
-	callers []chan struct{}
-	// clashed means that a try was wrong about a new key, so the next looks before it overwrites an event.
-	clashed bool
-}
-
-func (g *group) add(next errand) {
-	g.writes = append(g.writes, next.writes...)
-	g.callers = append(g.callers, next.done)
-}
-
-// admit takes in a write if one is waiting. Those that come while the others are applied thus share their syncs.
-func (g *group) admit(from <-chan errand) bool {
-	if len(g.writes)+g.failed >= groupMax {
-		return false
-	}
-	select {
-	case next := <-from:
-		g.add(next)
-		return true
-	default:
-		return false
-	}
-}
-
-// admitAll takes in every write that is waiting.
-func (g *group) admitAll(from <-chan errand) {
-	for more := true; more; {
-		more = g.admit(from)
 	}
 }
 
