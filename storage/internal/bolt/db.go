@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"math"
@@ -37,7 +38,9 @@ type DB struct {
 	failure *failedCommit
 	// entry is the buffer for the journal's next entry, and spareChunk is where its writes go first.
 	entry, spareChunk []byte
-	pageSize          int
+	// head is the buffer for what bbolt keeps in its first two pages.
+	head     []byte
+	pageSize int
 	// inUse means that ResetMark has been called, so the store above has accepted the file.
 	inUse bool
 }
@@ -117,6 +120,7 @@ func (d *DB) attach() error {
 	d.handle = handle
 	d.opened = opened
 	d.pageSize = int(head.PageSize)
+	d.head = make([]byte, d.pageSize+PageHeaderBytes+metaBytes)
 	return nil
 }
 
@@ -222,7 +226,10 @@ func (d *DB) requireInPlace() error {
 		return err
 	}
 	// bbolt would panic with its locks held, so the file is asked directly.
-	head, err := ReadSnapshot(d.handle, info.Size())
+	if _, err := d.handle.ReadAt(d.head, 0); err != nil {
+		return errReplaced
+	}
+	head, err := ReadSnapshot(bytes.NewReader(d.head), info.Size())
 	if err != nil || head.Commit != d.mark.Commit || head.isCutShort() {
 		return errReplaced
 	}

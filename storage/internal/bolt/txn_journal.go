@@ -105,13 +105,11 @@ func (t *Txn) deletePending(opened *openTable, table backend.Table, key []byte) 
 	}
 	key, _ = t.record(deleteWrite, table.Name, key, nil)
 	changes := t.edit(opened, table).changes
-	if opened.get(key) != nil {
-		changes.Set(&change{key: key})
-		return
-	}
-	// Most entries of an index come and go between two folds, and then leave nothing for scans to step over.
 	t.probe.key = key
-	changes.Delete(&t.probe)
+	// Most entries of an index come and go between two folds, and then leave nothing for scans to step over.
+	if _, pending := changes.Delete(&t.probe); !pending || opened.get(key) != nil {
+		changes.Set(&change{key: key})
+	}
 }
 
 func (t *Txn) setPendingSequence(opened *openTable, table backend.Table, to uint64) {
