@@ -17,12 +17,13 @@ import (
 // Every index follows from the intents alone, and can be built again from them.
 // An entry in a pile also has its fingerprint while outgoing, or its first send and lease end while in doubt.
 var (
-	keysBucket         = backend.Table{Name: "keys"}                     // destination, key, inverted id: its scope, or else a keyCheck
-	fingerprintsBucket = backend.Table{Name: "fingerprints"}             // fingerprint, inverted id, once it has been in doubt
-	remoteIDsBucket    = backend.Table{Name: "remote-ids"}               // destination, remote id, inverted id
-	pilesBucket        = backend.Table{Name: "piles", Fill: historyFill} // pile, id: when it is due, and more
-	countsBucket       = backend.Table{Name: "counts"}
-	resourcesBucket    = backend.Table{Name: "resources"} // destination, scope and resource, list, position in that list
+	keysBucket         = backend.Table{Name: "keys", Cold: true}         // destination, key, inverted id: its scope, or else a keyCheck
+	fingerprintsBucket = backend.Table{Name: "fingerprints", Cold: true} // fingerprint, inverted id, once it has been in doubt
+	remoteIDsBucket    = backend.Table{Name: "remote-ids", Cold: true}   // destination, remote id, inverted id
+
+	pilesBucket     = backend.Table{Name: "piles", Fill: historyFill, Cold: true} // pile, id: when it is due, and more
+	countsBucket    = backend.Table{Name: "counts"}
+	resourcesBucket = backend.Table{Name: "resources"} // destination, scope and resource, list, position in that list
 
 	indexBuckets = []backend.Table{keysBucket, fingerprintsBucket, remoteIDsBucket, pilesBucket, countsBucket, resourcesBucket, watchedBucket,
 		aliasesBucket, timetableBucket}

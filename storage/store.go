@@ -28,11 +28,11 @@ const (
 
 var (
 	metaBucket     = backend.Table{Name: "meta"}
-	intentsBucket  = backend.Table{Name: "intents", Fill: appendFill}  // id: the record that changes
-	requestsBucket = backend.Table{Name: "requests", Fill: appendFill} // id: the bytes that never do
-	answersBucket  = backend.Table{Name: "answers", Fill: appendFill}  // id: the latest answer
-	historyBucket  = backend.Table{Name: "history", Fill: historyFill} // id, version: an event
-	shelvesBucket  = backend.Table{Name: "shelves"}                    // shelf, name: a document
+	intentsBucket  = backend.Table{Name: "intents", Fill: appendFill}              // id: the record that changes
+	requestsBucket = backend.Table{Name: "requests", Fill: appendFill}             // id: the bytes that never do
+	answersBucket  = backend.Table{Name: "answers", Fill: appendFill, Cold: true}  // id: the latest answer
+	historyBucket  = backend.Table{Name: "history", Fill: historyFill, Cold: true} // id, version: an event
+	shelvesBucket  = backend.Table{Name: "shelves"}                                // shelf, name: a document
 
 	// recordBuckets hold what nothing else can give back. Each of their values has a checksum.
 	recordBuckets = []backend.Table{intentsBucket, requestsBucket, answersBucket, historyBucket, shelvesBucket}

@@ -12,7 +12,7 @@ import (
 
 // timetableBucket lists intents in the order of a time, so that nobody has to walk the open ones to find the next.
 // An outgoing intent is left out of the plans' columns: those are few, and the usual write should not pay for an index.
-var timetableBucket = backend.Table{Name: "timetable"} // column, destination, a zero, time, id
+var timetableBucket = backend.Table{Name: "timetable", Cold: true} // column, destination, a zero, time, id
 
 // Column is one order in the timetable. Its value is on disk.
 type Column byte

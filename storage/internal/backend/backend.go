@@ -15,6 +15,8 @@ type Table struct {
 	Fill float64
 	// Optional means that a Catalogue makes the table at its first write, and that it reads as empty until then.
 	Optional bool
+	// Cold is a hint that a row is seldom read by its key soon after it is written, and so is not worth keeping in memory.
+	Cold bool
 }
 
 func (t Table) String() string { return t.Name }

@@ -59,6 +59,9 @@ func (r *recent) add(rows map[backend.Table][]Row) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for table, written := range rows {
+		if table.Cold {
+			continue
+		}
 		for _, row := range written {
 			r.put(address{table.Name, row.Key}, row.Value)
 		}

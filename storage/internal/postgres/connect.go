@@ -130,6 +130,7 @@ func (r *Replica) connect(ctx context.Context, idleMax time.Duration) (*connecti
 	if err != nil {
 		return nil, err
 	}
+	passArraysAsBytes(c.TypeMap())
 	if err := c.configure(ctx, idleMax, r.options.Patience); err != nil {
 		c.close()
 		return nil, err

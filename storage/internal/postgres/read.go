@@ -76,7 +76,7 @@ func (c *connection) read(ctx context.Context, batch *pgx.Batch, queries []buffe
 
 func (r *reading) queueRanges(batch *pgx.Batch, reverse bool) {
 	var numbers, limits []int32
-	var lows, highs [][]byte
+	var lows, highs byteaArray
 	for n, query := range r.queries {
 		if query.Reverse != reverse {
 			continue
@@ -88,11 +88,11 @@ func (r *reading) queueRanges(batch *pgx.Batch, reverse bool) {
 		}
 		numbers = append(numbers, int32(n))
 		limits = append(limits, int32(query.Limit))
-		lows = append(lows, from)
-		highs = append(highs, to)
+		lows.add(from)
+		highs.add(to)
 	}
 	if len(numbers) > 0 {
-		batch.Queue(rangesQueries[reverse], numbers, lows, highs, limits).Query(r.takeRanges)
+		batch.Queue(rangesQueries[reverse], numbers, lows.parameter(), highs.parameter(), limits).Query(r.takeRanges)
 	}
 }
 

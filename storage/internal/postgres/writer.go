@@ -81,18 +81,18 @@ func (w writer) Commit(writes buffered.Batch) error {
 }
 
 // rowSet is the arrays for one statement that puts rows.
-type rowSet struct{ keys, longKeys, values [][]byte }
+type rowSet struct{ keys, longKeys, values byteaArray }
 
 func (s *rowSet) add(key, longKey, value []byte) {
-	s.keys = append(s.keys, key)
-	s.longKeys = append(s.longKeys, longKey)
-	s.values = append(s.values, value)
+	s.keys.add(key)
+	s.longKeys.add(longKey)
+	s.values.add(value)
 }
 
 // flush queues the statement, unless there are no rows, and empties the set.
 func (s *rowSet) flush(batch *pgx.Batch, statement string) {
-	if len(s.keys) > 0 {
-		batch.Queue(statement, s.keys, s.longKeys, s.values)
+	if s.keys.count > 0 {
+		batch.Queue(statement, s.keys.parameter(), s.longKeys.parameter(), s.values.parameter())
 	}
 	*s = rowSet{}
 }
@@ -100,15 +100,15 @@ func (s *rowSet) flush(batch *pgx.Batch, statement string) {
 // queueRows returns about how many bytes it has added.
 func queueRows(batch *pgx.Batch, rows map[backend.Table][]buffered.Row) (size int) {
 	var inserted, upserted rowSet
-	var deleted [][]byte
+	var deleted byteaArray
 	queued := 0
 	flush := func() {
 		inserted.flush(batch, insertRows)
 		upserted.flush(batch, upsertRows)
-		if len(deleted) > 0 {
-			batch.Queue(deleteRows, deleted)
+		if deleted.count > 0 {
+			batch.Queue(deleteRows, deleted.parameter())
 		}
-		deleted = nil
+		deleted = byteaArray{}
 		queued = size
 	}
 	byName := func(a, b backend.Table) int { return strings.Compare(a.Name, b.Name) }
@@ -117,7 +117,7 @@ func queueRows(batch *pgx.Batch, rows map[backend.Table][]buffered.Row) (size in
 			key, longKey := columnsOf(wholeKey(table, row.Key))
 			switch {
 			case row.Value == nil:
-				deleted = append(deleted, key)
+				deleted.add(key)
 			case row.New:
 				inserted.add(key, longKey, row.Value)
 			default:
