@@ -100,7 +100,7 @@ func (s *Service) Admit(offered string) (Grant, bool) {
 	return grant, admitted
 }
 
-// CheckToken reads the token's file each time, so that a rotation holds at once.
+// CheckToken looks at the token's file each time, so that a rotation holds at once.
 func (s *Service) CheckToken(offered string) (Grant, bool, error) {
-	return tokens.Check(s.folder, offered)
+	return s.tokens.Check(offered)
 }

@@ -31,6 +31,7 @@ import (
 	"github.com/indoubt/indoubt/reconciler/internal/rename"
 	"github.com/indoubt/indoubt/reconciler/internal/status"
 	"github.com/indoubt/indoubt/reconciler/internal/tasks"
+	"github.com/indoubt/indoubt/reconciler/internal/tokens"
 	"github.com/indoubt/indoubt/reconciler/internal/upkeep"
 	"github.com/indoubt/indoubt/reconciler/internal/users"
 	"github.com/indoubt/indoubt/reconciler/internal/view"
@@ -71,6 +72,7 @@ type Service struct {
 	env        core.Env
 	tasks      *tasks.Group
 	store      *storage.Store
+	tokens     *tokens.Checker
 	secrets    *secrets.Store
 	reconciler *reconciler.Reconciler
 
@@ -180,6 +182,7 @@ func (s *Service) wire(store *storage.Store, table *registry.Table) {
 		ReceiverFailures: func(current notify.Settings) []string { return s.notifier.Warnings(current) },
 	})
 	s.users = &users.Book{Store: s.env.Store, Home: options.Home, Now: options.Now}
+	s.tokens = &tokens.Checker{Home: s.folder}
 	s.events = &events.Log{Env: s.env}
 	s.notifier = notify.New(notify.Needs{
 		Env: onMachine, Events: s.events, Secrets: s.secrets, Settings: s.upkeep.Receivers, StatusChanged: s.feed.StatusChanged,

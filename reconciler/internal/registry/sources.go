@@ -6,15 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/indoubt/indoubt/reconciler/internal/disk"
-)
-
-const (
-	// A second edit may leave a file's time as it was for this long: a tick of the kernel, or of a disk that counts in seconds.
-	fineTick   = 20 * time.Millisecond
-	coarseTick = 2 * time.Second
 )
 
 // source is one file as it was when a destination was read.
@@ -38,21 +31,13 @@ func (s *sources) read(path string, limit int64) ([]byte, error) {
 	// The file is described before it is read, so that an edit in between shows as a change.
 	noted.info, noted.err = os.Stat(path)
 	if noted.err == nil {
-		noted.young = isYoung(noted.info.ModTime())
+		noted.young = disk.IsYoung(noted.info.ModTime())
 		content, noted.err = disk.ReadPlain(path, noted.info, limit+1)
 	}
 	noted.sum = sha256.Sum256(content)
 	noted.err = disk.WithoutPath(noted.err)
 	*s = append(*s, noted)
 	return content, noted.err
-}
-
-func isYoung(written time.Time) bool {
-	tick := fineTick
-	if written.Nanosecond() == 0 {
-		tick = coarseTick
-	}
-	return time.Since(written).Abs() < tick
 }
 
 // mayPass reports whether a read failed in a way that can end with no change to the file.
@@ -71,15 +56,11 @@ func (s sources) untouched() bool {
 	for _, each := range s {
 		info, err := os.Stat(each.path)
 		stillAbsent := each.info == nil && disk.IsAbsence(each.err) && disk.IsAbsence(err)
-		if !stillAbsent && !sameFile(each.info, info) {
+		if !stillAbsent && !disk.Unchanged(each.info, info) {
 			return false
 		}
 	}
 	return true
-}
-
-func sameFile(a, b fs.FileInfo) bool {
-	return a != nil && b != nil && os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && a.Mode() == b.Mode()
 }
 
 func (s sources) sameContent(other sources) bool {

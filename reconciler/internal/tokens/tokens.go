@@ -65,9 +65,11 @@ func requireDestination(home, name string) error {
 	return nil
 }
 
+func tokenFile(home, holder string) string { return filepath.Join(home, tokensFolder, holder) }
+
 // readToken gives the token, or its hashed form where only that is kept.
 func readToken(home, holder string) (string, error) {
-	path := filepath.Join(home, tokensFolder, holder)
+	path := tokenFile(home, holder)
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
@@ -90,7 +92,7 @@ func writeToken(files disk.Files, home, holder string, replace bool) (string, er
 	if files.Shared() {
 		kept = hashedPrefix + digestOf(token)
 	}
-	err := files.Write(filepath.Join(home, tokensFolder, holder), []byte(kept+"\n"), replace)
+	err := files.Write(tokenFile(home, holder), []byte(kept+"\n"), replace)
 	if !replace && errors.Is(err, fs.ErrExist) {
 		return readToken(home, holder)
 	}
@@ -128,8 +130,13 @@ func Check(home, offered string) (model.Grant, bool, error) {
 		return model.Grant{}, false, fmt.Errorf("the gateway's token file %w", errNoToken)
 	case !matches:
 		return model.Grant{}, false, nil
-	case holder == metricsHolder:
-		return model.Grant{Metrics: true}, true, nil
 	}
-	return model.Grant{Destination: holder}, true, nil
+	return grantOf(holder), true, nil
+}
+
+func grantOf(holder string) model.Grant {
+	if holder == metricsHolder {
+		return model.Grant{Metrics: true}
+	}
+	return model.Grant{Destination: holder}
 }
