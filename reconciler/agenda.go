@@ -61,6 +61,8 @@ type task struct {
 	kind  taskKind
 	// order is the due time while the task waits, and the entry's rank once it is due.
 	order int64
+	// id is the entry's. Most ranks are equal, and a long line is slow to fetch each entry for that.
+	id    queue.ID
 	line  *line
 	index int
 }
@@ -75,7 +77,7 @@ func (l *line) Less(a, b int) bool {
 	if first.order != second.order {
 		return first.order < second.order
 	}
-	return first.entry.id < second.entry.id
+	return first.id < second.id
 }
 
 func (l *line) Swap(a, b int) {
@@ -215,7 +217,7 @@ func (a *agenda) place(each *entry, slot int, kind taskKind, at time.Time) {
 		at = each.restUntil
 	}
 	// Rounding up keeps a task from running an instant before its time.
-	each.tasks[slot] = task{entry: each, kind: kind, order: at.Add(time.Microsecond - 1).UnixMicro()}
+	each.tasks[slot] = task{entry: each, id: each.id, kind: kind, order: at.Add(time.Microsecond - 1).UnixMicro()}
 	heap.Push(&a.waiting[kind], &each.tasks[slot])
 }
 
@@ -245,7 +247,7 @@ func (a *agenda) hasDueAttempt() bool {
 
 // giveTurn spreads the cost of testing a failing destination, so that no one intent's replays are spent on it.
 func (a *agenda) giveTurn(each *entry) {
-	each.tasks[3] = task{entry: each, kind: repeatTask, order: int64(each.tries)}
+	each.tasks[3] = task{entry: each, id: each.id, kind: repeatTask, order: int64(each.tries)}
 	heap.Push(&a.turns, &each.tasks[3])
 }
 

@@ -209,6 +209,12 @@ func (l *lane) pauseForCredentials(cause, refusedAccount string, now queue.Momen
 	l.noCredentials, l.refusedAccount, l.rereadAt = cause, refusedAccount, now.Uptime+credentialsGap
 }
 
+// hasPlans reports whether the loop has anything to start or to wait for, beside the jobs that are under way.
+func (l *lane) hasPlans() bool {
+	agenda := &l.agenda
+	return len(agenda.entries) > len(agenda.inHand) || !soonest(agenda.parked.due[:]...).IsZero() || l.noCredentials != ""
+}
+
 func (l *lane) suspect() bool { return l.failedRepeats > 0 || l.unanswered >= failingAfter }
 
 // takesTurns reports whether attempts go one at a time, until one shows that the trouble is over.

@@ -162,7 +162,7 @@ func (r *Reconciler) jobOn(lane *lane, claimed *entry, kind taskKind, do func(co
 			lane.running[kind]--
 			kind = advanceTask
 			lane.running[kind]++
-			r.nudge()
+			r.nudgeIfPlanned()
 		}
 	}
 	return func(ctx context.Context) {
@@ -188,7 +188,7 @@ func (r *Reconciler) jobOn(lane *lane, claimed *entry, kind taskKind, do func(co
 		claimed.busy, claimed.unrecorded = false, work.unrecorded
 		lane.running[kind]--
 		lane.agenda.schedule(claimed)
-		r.nudge()
+		r.nudgeIfPlanned()
 	}
 }
 

@@ -5,6 +5,7 @@ package reconciler
 import (
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -104,7 +105,7 @@ func (r *Reconciler) follow(changes []storage.Change) {
 		}
 		r.track(change.After)
 	}
-	r.nudge()
+	r.nudgeIfPlanned()
 }
 
 // leave takes back what was noted of an intent's earlier version. It needs the mutex.
@@ -148,6 +149,13 @@ func (r *Reconciler) nudge() {
 	}
 }
 
+// nudgeIfPlanned lets the loop sleep on while all the work is in hand, since waking it holds up a caller who waits. It needs the mutex.
+func (r *Reconciler) nudgeIfPlanned() {
+	if slices.ContainsFunc(r.lanes, (*lane).hasPlans) {
+		r.nudge()
+	}
+}
+
 // lane needs the mutex.
 func (r *Reconciler) lane(name string) *lane {
 	found := r.byName[name]
@@ -165,8 +173,8 @@ func (r *Reconciler) changeLane(name string, change func(*lane)) {
 	before := lane.health(now)
 	change(lane)
 	after := lane.health(now)
+	r.nudgeIfPlanned()
 	r.mutex.Unlock()
-	r.nudge()
 	if after.Condition != before.Condition || after.Stopped != before.Stopped {
 		r.Log.Info("destination", "name", name, "health", after.Condition, "cause", after.Cause)
 		r.OnHealth(name)

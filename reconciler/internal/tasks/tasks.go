@@ -25,13 +25,33 @@ func New() *Group {
 
 // Go runs a task that Wait waits for, and reports whether it was started.
 func (g *Group) Go(task func(context.Context)) bool {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if g.closed {
+	if !g.join() {
 		return false
 	}
-	g.running.Go(func() { task(g.ctx) })
+	go func() {
+		defer g.running.Done()
+		task(g.ctx)
+	}()
 	return true
+}
+
+// Run is Go on the caller's own goroutine.
+func (g *Group) Run(task func()) bool {
+	if !g.join() {
+		return false
+	}
+	defer g.running.Done()
+	task()
+	return true
+}
+
+func (g *Group) join() bool {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if !g.closed {
+		g.running.Add(1)
+	}
+	return !g.closed
 }
 
 // Context ends when the group is asked to stop.
