@@ -23,20 +23,46 @@ type target struct {
 	everything bool
 }
 
-func (c *console) target() target {
+// focus is the target as the list has it now. It points to the rows, since a copy of a long group takes megabytes.
+type focus struct {
+	rows       []*service.Intent
+	name       string
+	many       bool
+	everything bool
+}
+
+func (c *console) focus() focus {
 	model := c.list.model
 	row, hasCursor := model.Cursor()
 	switch selected := model.SelectionSize(); {
 	case c.list.allMatching:
-		return target{intents: model.Selection(), name: "All of " + c.list.scope(), many: true, everything: true}
+		return focus{rows: pointersTo(model.Selection()), name: "All of " + c.list.scope(), many: true, everything: true}
 	case selected > 0:
-		return target{intents: model.Selection(), name: display.Number(selected) + " selected", many: true}
+		return focus{rows: pointersTo(model.Selection()), name: display.Number(selected) + " selected", many: true}
 	case !hasCursor:
-		return target{}
+		return focus{}
 	case row.Entry == nil:
-		return target{intents: row.Group.Intents(), name: row.Group.Name, many: true}
+		return focus{rows: row.Group.Rows(), name: row.Group.Name, many: true}
 	}
-	return target{intents: []service.Intent{row.Entry.Intent}}
+	return focus{rows: []*service.Intent{&row.Entry.Intent}}
+}
+
+func pointersTo(intents []service.Intent) []*service.Intent {
+	pointers := make([]*service.Intent, len(intents))
+	for n := range intents {
+		pointers[n] = &intents[n]
+	}
+	return pointers
+}
+
+// target copies the rows, which may change while a dialog is open.
+func (c *console) target() target {
+	focused := c.focus()
+	intents := make([]service.Intent, len(focused.rows))
+	for n, row := range focused.rows {
+		intents[n] = *row
+	}
+	return target{intents: intents, name: focused.name, many: focused.many, everything: focused.everything}
 }
 
 // ready reports whether there is something to act on and a service to do it, and otherwise says which is lacking.

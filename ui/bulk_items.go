@@ -112,7 +112,7 @@ func remarksOfItems(items []service.PreviewItem) *look.Box {
 			remarked = append(remarked, remarksOf(item))
 		}
 	}
-	return gatherRemarks(remarked).build("under List them")
+	return gatherRemarks(pointersTo(remarked)).build("under List them")
 }
 
 func (d *bulkDialog) listItems() {

@@ -123,13 +123,13 @@ func (d *detailPane) redraw() {
 	if d.tooSoon() {
 		return
 	}
-	target := d.c.target()
+	focused := d.c.focus()
 	at := slices.IndexFunc(d.c.status.Destinations, func(each service.Destination) bool { return each.Name == d.c.list.filter.Destination })
 	switch {
-	case target.many:
-		d.showMany(target)
-	case len(target.intents) == 1:
-		d.showIntent(target.intents[0])
+	case focused.many:
+		d.showMany(focused)
+	case len(focused.rows) == 1:
+		d.showIntent(*focused.rows[0])
 	case at >= 0:
 		destination := d.c.status.Destinations[at]
 		d.want(0)
@@ -194,7 +194,7 @@ func (d *detailPane) setTools(tools ...fyne.CanvasObject) {
 var decisions = []queue.Action{queue.Confirm, queue.OrderRetry, queue.Abandon}
 
 // likelyActions guesses from a list's rows what can be done. The service has the last word, in a choice or a preview.
-func likelyActions(intents []service.Intent) (fixed, possible []queue.Action) {
+func likelyActions(intents []*service.Intent) (fixed, possible []queue.Action) {
 	likely := map[queue.Action]bool{queue.Assign: true, queue.Note: true}
 	grant := func(applies bool, granted ...queue.Action) {
 		for n := 0; applies && n < len(granted); n++ {
@@ -219,12 +219,12 @@ func likelyActions(intents []service.Intent) (fixed, possible []queue.Action) {
 	return fixed, slices.DeleteFunc(slices.Clone(actions), func(action queue.Action) bool { return !likely[action] })
 }
 
-func (d *detailPane) possible(target target) (fixed, possible []queue.Action) {
-	fixed, possible = likelyActions(target.intents)
-	if target.many || len(target.intents) == 0 {
+func (d *detailPane) possible(focused focus) (fixed, possible []queue.Action) {
+	fixed, possible = likelyActions(focused.rows)
+	if focused.many || len(focused.rows) == 0 {
 		return fixed, possible
 	}
-	if detail, known := d.current(target.intents[0]); known {
+	if detail, known := d.current(*focused.rows[0]); known {
 		possible = slices.DeleteFunc(slices.Clone(actions), func(action queue.Action) bool {
 			_, offered := choiceOf(detail, action)
 			return !offered
@@ -235,7 +235,7 @@ func (d *detailPane) possible(target target) (fixed, possible []queue.Action) {
 
 func (d *detailPane) showMenu() {
 	target := d.c.target()
-	_, possible := d.possible(target)
+	_, possible := d.possible(d.c.focus())
 	items := []look.MenuItem{
 		{Label: "I am on this", Key: "M", Action: d.c.claim},
 		{Label: "Hand over…", Key: handOverKey, Action: d.c.handOver},
@@ -260,7 +260,7 @@ func (d *detailPane) showIntent(row service.Intent) {
 	behind := d.shown != nil && d.shown.ID == row.ID && d.shown.Version < row.Version
 	d.outdated = d.outdated || behind && d.err == nil && !d.busy
 	d.want(row.ID)
-	d.offer(d.possible(target{intents: []service.Intent{row}}))
+	d.offer(d.possible(focus{rows: []*service.Intent{&row}}))
 	detail := service.Detail{Intent: row}
 	if d.shown != nil {
 		detail = *d.shown

@@ -11,6 +11,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/indoubt/indoubt/queue"
 	"github.com/indoubt/indoubt/reconciler/service"
 	"github.com/indoubt/indoubt/ui/display"
 	"github.com/indoubt/indoubt/ui/look"
@@ -54,32 +55,33 @@ func tallyBox(lines []tallyLine) *look.Box {
 }
 
 // showMany sums up a group or a selection, and shows the evidence of one of them.
-func (d *detailPane) showMany(target target) {
-	d.offer(d.possible(target))
-	if len(target.intents) == 0 {
+func (d *detailPane) showMany(focused focus) {
+	d.offer(d.possible(focused))
+	if len(focused.rows) == 0 {
 		d.want(0)
 		d.draw("Empty group", "", func() []fyne.CanvasObject {
-			return []fyne.CanvasObject{look.Lines(target.name, look.Title, 2), look.Paragraph("No write is left in this group.", look.Body.In(look.Muted))}
+			return []fyne.CanvasObject{look.Lines(focused.name, look.Title, 2), look.Paragraph("No write is left in this group.", look.Body.In(look.Muted))}
 		})
 		return
 	}
-	d.want(target.intents[0].ID)
+	d.want(focused.rows[0].ID)
 	now := time.Now()
-	causes := tally(target.intents, func(intent service.Intent) string { return intent.Destination + " · " + intent.Cause })
-	owners := tally(target.intents, func(intent service.Intent) string { return intent.Owner })
-	leases := tally(target.intents, func(intent service.Intent) string { return leaseStanding(intent, now) })
+	causes := tally(focused.rows, func(intent *service.Intent) string { return intent.Destination + " · " + intent.Cause })
+	owners := tally(focused.rows, func(intent *service.Intent) string { return intent.Owner })
+	leases := tally(focused.rows, func(intent *service.Intent) string { return leaseStanding(*intent, now) })
 	var sample service.Detail
 	if d.shown != nil && len(causes) == 1 {
 		sample = *d.shown
 	}
-	subject := shorten(target.name, 100)
-	money, said := triage.Money(target.intents), gatherRemarks(target.intents)
+	subject := shorten(focused.name, 100)
+	money := triage.MoneyOf(focused.rows, func(intent *service.Intent) *queue.Money { return intent.Amount })
+	said := gatherRemarks(focused.rows)
 	partial := d.c.list.feed.full()
-	description := fmt.Sprint(partial, causes, owners, leases, money, said, sample.ID, sample.Version, sample.Choices, target.everything)
+	description := fmt.Sprint(partial, causes, owners, leases, money, said, sample.ID, sample.Version, sample.Choices, focused.everything)
 	d.draw(subject, description, func() []fyne.CanvasObject {
-		count := display.Count(len(target.intents), "write")
+		count := display.Count(len(focused.rows), "write")
 		switch {
-		case target.everything:
+		case focused.everything:
 			count = "Every write that matches, of which these are the " + d.c.list.listedEnd() + " " + count
 		case d.c.list.model.SelectionSize() > 0:
 			count = "Selection"
@@ -93,10 +95,11 @@ func (d *detailPane) showMany(target target) {
 		for _, owner := range owners[:min(len(owners), 4)] {
 			chips.Add(look.Chip(owner.label, look.Muted, look.Person))
 		}
-		if d.c.may(service.Operator) && !d.c.allMine(target.intents) {
+		notMine := func(intent *service.Intent) bool { return !d.c.isMine(*intent) }
+		if d.c.may(service.Operator) && slices.ContainsFunc(focused.rows, notMine) {
 			chips.Add(look.Link("I am on these", d.c.claim).Inset(6, 2))
 		}
-		parts := []fyne.CanvasObject{look.Column(6, look.Line(count, look.Small), look.Lines(target.name, look.Title, 3), chips)}
+		parts := []fyne.CanvasObject{look.Column(6, look.Line(count, look.Small), look.Lines(focused.name, look.Title, 3), chips)}
 		if sample.ID == 0 {
 			parts = append(parts, titled("Causes", tallyBox(causes)), said.build("on their rows"))
 		} else {
@@ -105,7 +108,7 @@ func (d *detailPane) showMany(target target) {
 		}
 		parts = append(parts, titled("Leases", tallyBox(leases)))
 		if len(causes) == 1 {
-			parts = append(parts, d.c.guarantee(target.intents[0].Destination))
+			parts = append(parts, d.c.guarantee(focused.rows[0].Destination))
 		}
 		return append(parts, d.waysToLook(false, true), look.Paragraph("A decision here is for all of them. A preview comes first.", look.Small))
 	})

@@ -87,10 +87,10 @@ func remarks(detail service.Detail) *look.Box {
 type remarksOfMany struct{ holds, notes []tallyLine }
 
 // gatherRemarks takes writes of which only Held, Hold and Note need be set.
-func gatherRemarks(intents []service.Intent) remarksOfMany {
+func gatherRemarks(intents []*service.Intent) remarksOfMany {
 	var holds, notes []string
 	for _, intent := range intents {
-		if triage.OnHold(intent) {
+		if triage.OnHold(*intent) {
 			holds = append(holds, holdMark(intent.Hold).label)
 		}
 		if intent.Note != nil {

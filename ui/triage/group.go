@@ -110,6 +110,17 @@ func (g *Group) Intents() []service.Intent {
 	return intents
 }
 
+// Rows is Intents without the copies. What they point to changes with the list.
+func (g *Group) Rows() []*service.Intent {
+	rows := make([]*service.Intent, 0, len(g.Entries))
+	for _, entry := range g.Entries {
+		if !entry.Gone {
+			rows = append(rows, &entry.Intent)
+		}
+	}
+	return rows
+}
+
 // First gives the intent whose lease is the next to end, or where none holds, the first in the group.
 func (g *Group) First(now time.Time) (service.Intent, bool) {
 	holds := func(entry *Entry) bool { return !entry.State.Settled() && entry.LeaseEndsAt.After(now) }
