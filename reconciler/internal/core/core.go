@@ -30,7 +30,6 @@ type Env struct {
 
 // Tasks runs work that the service waits for before it closes the store. A *tasks.Group is one.
 type Tasks interface {
-	Run(task func()) bool
 	// Go reports whether the task was started.
 	Go(task func(context.Context)) bool
 	// Context ends when the service is asked to stop.

@@ -25,33 +25,13 @@ func New() *Group {
 
 // Go runs a task that Wait waits for, and reports whether it was started.
 func (g *Group) Go(task func(context.Context)) bool {
-	if !g.join() {
-		return false
-	}
-	go func() {
-		defer g.running.Done()
-		task(g.ctx)
-	}()
-	return true
-}
-
-// Run is Go on the caller's own goroutine.
-func (g *Group) Run(task func()) bool {
-	if !g.join() {
-		return false
-	}
-	defer g.running.Done()
-	task()
-	return true
-}
-
-func (g *Group) join() bool {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if !g.closed {
-		g.running.Add(1)
+	if g.closed {
+		return false
 	}
-	return !g.closed
+	g.running.Go(func() { task(g.ctx) })
+	return true
 }
 
 // Context ends when the group is asked to stop.
