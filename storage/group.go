@@ -1,9 +1,16 @@
 package storage
 
-import "runtime"
+import (
+	"runtime"
+	"time"
+)
 
-// groupMax bounds how long the first writer in a commit waits for the last.
-const groupMax = 1024
+const (
+	// groupMax bounds how long the first writer in a commit waits for the last.
+	groupMax = 1024
+	// lingerMax keeps other work on the processors from holding a commit open. An attempt's time runs from when it is applied.
+	lingerMax = 5 * time.Millisecond
+)
 
 // group is the writes that share a commit, but for those that failed halfway in a try at it.
 type group struct {
@@ -19,6 +26,8 @@ type group struct {
 	// round is closed when those goroutines have had a turn. fruitful means that a write has come during it.
 	round    <-chan struct{}
 	fruitful bool
+	// timeUp is nil until it has begun to linger.
+	timeUp <-chan time.Time
 }
 
 func (g *group) add(next errand) {
@@ -42,6 +51,9 @@ func (g *group) admit(from <-chan errand) bool {
 
 // linger reports whether a write has come. If the processors have nothing else to do, it returns at once.
 func (g *group) linger(from <-chan errand) bool {
+	if g.lingers && g.timeUp == nil {
+		g.timeUp = time.After(lingerMax)
+	}
 	for g.lingers {
 		if g.round == nil {
 			g.round = startRound()
@@ -55,6 +67,8 @@ func (g *group) linger(from <-chan errand) bool {
 		case <-g.round:
 			g.round = nil
 			g.lingers = g.fruitful
+		case <-g.timeUp:
+			g.lingers = false
 		}
 	}
 	return false

@@ -1,11 +1,15 @@
 package storage
 
-import "testing"
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
 
 func TestALingeringGroupWaitsOnlyWhileWritesCome(t *testing.T) {
 	errands := make(chan errand)
 	round := make(chan struct{})
-	shared := &group{lingers: true, round: round}
+	shared := &group{lingers: true, round: round, timeUp: make(chan time.Time)}
 	go func() {
 		errands <- errand{writes: []*write{{}}}
 		close(round)
@@ -25,4 +29,21 @@ func TestAFullGroupDoesNotLinger(t *testing.T) {
 	if shared.admit(make(chan errand)) {
 		t.Error("it took a write")
 	}
+}
+
+func TestBusyProcessorsDoNotHoldACommitOpen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		errands, neverOver := make(chan errand), make(chan struct{})
+		shared := &group{lingers: true, round: neverOver}
+		const gap = lingerMax * 2 / 3
+		began := time.Now()
+		for n := range 2 {
+			time.AfterFunc(time.Duration(n+1)*gap, func() { errands <- errand{writes: []*write{{}}} })
+		}
+		shared.admitAll(errands)
+		if waited := time.Since(began); len(shared.writes) != 1 || waited != lingerMax {
+			t.Errorf("it took %d writes in %s", len(shared.writes), waited)
+		}
+		<-errands
+	})
 }

@@ -87,8 +87,8 @@ func (s *Store) Trouble() error {
 	return s.trouble
 }
 
-// commitLoop is the single writer. It commits whatever is waiting and never waits by the clock,
-// so one caller pays for one sync and many callers share one.
+// commitLoop is the single writer. One caller pays for one sync, and many callers share one.
+// It waits for more writes only after a commit that was shared, and only while the processors are busy.
 func (s *Store) commitLoop() {
 	defer close(s.closed)
 	crowded := false

@@ -107,6 +107,7 @@ func (t *Txn) deletePending(opened *openTable, table backend.Table, key []byte) 
 	changes := t.edit(opened, table).changes
 	t.probe.key = key
 	// Most entries of an index come and go between two folds, and then leave nothing for scans to step over.
+	// Any other key is nearly always in the bucket, so that is not searched for it.
 	if _, pending := changes.Delete(&t.probe); !pending || opened.get(key) != nil {
 		changes.Set(&change{key: key})
 	}
