@@ -60,7 +60,8 @@ func (d *detailPane) showMany(focused focus) {
 	if len(focused.rows) == 0 {
 		d.want(0)
 		d.draw("Empty group", "", func() []fyne.CanvasObject {
-			return []fyne.CanvasObject{look.Lines(focused.name, look.Title, 2), look.Paragraph("No write is left in this group.", look.Body.In(look.Muted))}
+			why := look.Paragraph("No write is left in this group.", look.Body.In(look.Muted))
+			return []fyne.CanvasObject{look.Lines(focused.name, look.Title, 2), why}
 		})
 		return
 	}
