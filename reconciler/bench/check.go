@@ -140,7 +140,7 @@ func barelySettles(url string, pages []string, readers, records int) time.Durati
 			if !more {
 				panic("the pages hold too few records")
 			}
-			store.commit([]byte(id))
+			store.commit("", []byte(id))
 		})
 	})
 }
