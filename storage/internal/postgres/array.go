@@ -2,43 +2,38 @@ package postgres
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// arrayHeaderBytes is five numbers: the dimensions, whether there are nulls, the items' type, their count, and the first index.
-const arrayHeaderBytes = 20
-
-// byteaArray is a bytea[] in PostgreSQL's binary form. A commit has thousands of items, which pgx would encode by reflection.
-type byteaArray struct {
-	encoded []byte
-	count   uint32
-}
+// byteaArray is the items of a bytea[], with nil for a null. A commit has thousands, which pgx would encode by reflection.
+type byteaArray [][]byte
 
 // passArraysAsBytes lets a session take byteaArray.parameter where a statement wants a bytea[].
 func passArraysAsBytes(types *pgtype.Map) {
 	types.RegisterType(&pgtype.Type{Name: "_bytea", OID: pgtype.ByteaArrayOID, Codec: pgtype.ByteaCodec{}})
 }
 
-// add takes nil for a null.
-func (a *byteaArray) add(item []byte) {
-	const null = 1<<32 - 1
-	if a.encoded == nil {
-		a.encoded = make([]byte, arrayHeaderBytes)
+// parameter gives PostgreSQL's binary form of an array that has items.
+func (a byteaArray) parameter() []byte {
+	const dimensions, mayHaveNulls, firstIndex, null = 1, 1, 1, math.MaxUint32
+	header := []uint32{dimensions, mayHaveNulls, pgtype.ByteaOID, uint32(len(a)), firstIndex}
+	size := 4 * (len(header) + len(a))
+	for _, item := range a {
+		size += len(item)
 	}
-	length := uint32(len(item))
-	if item == nil {
-		length = null
+	encoded := make([]byte, 0, size)
+	for _, number := range header {
+		encoded = binary.BigEndian.AppendUint32(encoded, number)
 	}
-	a.encoded = binary.BigEndian.AppendUint32(a.encoded, length)
-	a.encoded = append(a.encoded, item...)
-	a.count++
-}
-
-// parameter is for an array that has items. The server finds the nulls by itself, whatever the header says.
-func (a *byteaArray) parameter() []byte {
-	for n, number := range []uint32{1, 1, pgtype.ByteaOID, a.count, 1} {
-		binary.BigEndian.PutUint32(a.encoded[4*n:], number)
+	for _, item := range a {
+		length := uint32(len(item))
+		if item == nil {
+			length = null
+		}
+		encoded = binary.BigEndian.AppendUint32(encoded, length)
+		encoded = append(encoded, item...)
 	}
-	return a.encoded
+	return encoded
 }

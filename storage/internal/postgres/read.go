@@ -88,8 +88,8 @@ func (r *reading) queueRanges(batch *pgx.Batch, reverse bool) {
 		}
 		numbers = append(numbers, int32(n))
 		limits = append(limits, int32(query.Limit))
-		lows.add(from)
-		highs.add(to)
+		lows = append(lows, from)
+		highs = append(highs, to)
 	}
 	if len(numbers) > 0 {
 		batch.Queue(rangesQueries[reverse], numbers, lows.parameter(), highs.parameter(), limits).Query(r.takeRanges)

@@ -84,14 +84,14 @@ func (w writer) Commit(writes buffered.Batch) error {
 type rowSet struct{ keys, longKeys, values byteaArray }
 
 func (s *rowSet) add(key, longKey, value []byte) {
-	s.keys.add(key)
-	s.longKeys.add(longKey)
-	s.values.add(value)
+	s.keys = append(s.keys, key)
+	s.longKeys = append(s.longKeys, longKey)
+	s.values = append(s.values, value)
 }
 
 // flush queues the statement, unless there are no rows, and empties the set.
 func (s *rowSet) flush(batch *pgx.Batch, statement string) {
-	if s.keys.count > 0 {
+	if len(s.keys) > 0 {
 		batch.Queue(statement, s.keys.parameter(), s.longKeys.parameter(), s.values.parameter())
 	}
 	*s = rowSet{}
@@ -105,10 +105,10 @@ func queueRows(batch *pgx.Batch, rows map[backend.Table][]buffered.Row) (size in
 	flush := func() {
 		inserted.flush(batch, insertRows)
 		upserted.flush(batch, upsertRows)
-		if deleted.count > 0 {
+		if len(deleted) > 0 {
 			batch.Queue(deleteRows, deleted.parameter())
 		}
-		deleted = byteaArray{}
+		deleted = nil
 		queued = size
 	}
 	byName := func(a, b backend.Table) int { return strings.Compare(a.Name, b.Name) }
@@ -117,7 +117,7 @@ func queueRows(batch *pgx.Batch, rows map[backend.Table][]buffered.Row) (size in
 			key, longKey := columnsOf(wholeKey(table, row.Key))
 			switch {
 			case row.Value == nil:
-				deleted.add(key)
+				deleted = append(deleted, key)
 			case row.New:
 				inserted.add(key, longKey, row.Value)
 			default:
