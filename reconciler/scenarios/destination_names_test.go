@@ -196,3 +196,26 @@ func TestRemoveWaitsForEveryVerdict(t *testing.T) {
 	w.destination("d", w.publisher, "")
 	same(t, "a new destination of that name", w.health("d").Health, service.Healthy)
 }
+
+// Past 20,000 open intents the status asks the search index, and not the loop.
+func TestOrphansAreNamedAmongManyOpenIntents(t *testing.T) {
+	w := newWorld(t, sandbox.Options{}, "")
+	w.destination("busy", w.newPublisher(sandbox.Options{}), "")
+	must(w.PauseDestination(w.ctx, "d", true))
+	must(w.PauseDestination(w.ctx, "busy", true))
+	first := must(w.Submit(w.ctx, writeOf("first"))).ID
+	for batch := range 20 {
+		writes := make([]service.Write, service.BatchWritesMax)
+		for n := range writes {
+			writes[n] = writeTo("busy", fmt.Sprint(batch, "-", n))
+		}
+		must(w.host.Service().SubmitBatch(w.ctx, service.Batch{Writes: writes}))
+	}
+	last := must(w.Submit(w.ctx, writeOf("last"))).ID
+	same(t, "the last id", last, 20_002)
+
+	w.succeed(os.Remove(w.fileOf("d")))
+	orphans := must(w.Status(w.ctx)).Orphans
+	same(t, "destinations with orphans", len(orphans), 1)
+	same(t, "orphans", fmt.Sprint(orphans[0].Destination, orphans[0].IDs), fmt.Sprint("d", []queue.ID{first, last}))
+}
