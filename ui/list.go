@@ -67,7 +67,7 @@ func newListPane(c *console) *listPane {
 			p.pointedAt = time.Now()
 		}
 	}
-	p.search = look.NewEntry("Search key, id, summary or body", "")
+	p.search = look.NewEntry("Search key, id or text", "")
 	p.search.OnChanged = func(string) { time.AfterFunc(searchDelay, func() { c.post(p.applySearch) }) }
 	p.search.OnKey = p.searchKey
 	var groupings []look.Option[triage.Grouping]
