@@ -23,14 +23,19 @@ func bytesRow() {
 	settlesIn("bytes", opened, publisher, writes)
 	check(opened.Close())
 
+	finishIndexing(home)
+	each := float64(bytesOnDisk(storeIn(home))) / float64(len(writes))
+	atMost(2.5).report("store bytes for an intent", "its body", inBytes, each, bodyBytes)
+	note("of which, in whole pages: %s", strings.Join(bytesByTable(storeIn(home), len(writes)), ", "))
+}
+
+// finishIndexing is for a home whose service has been closed.
+func finishIndexing(home string) {
 	store := must(storage.Open(storeIn(home)))
 	for taken := 1; taken > 0; {
 		taken = must(store.IndexSettled())
 	}
 	check(store.Close())
-	each := float64(bytesOnDisk(storeIn(home))) / float64(len(writes))
-	atMost(2.5).report("store bytes for an intent", "its body", inBytes, each, bodyBytes)
-	note("of which, in whole pages: %s", strings.Join(bytesByTable(storeIn(home), len(writes)), ", "))
 }
 
 // bytesOnDisk counts free pages too, but not the hole that bbolt keeps at the end of its file.

@@ -54,8 +54,9 @@ func moveRows(rows int) {
 	check(text.Flush())
 	must(file.Seek(0, io.SeekStart))
 
-	opened, end := freshService(publisher.URL, "")
-	defer end()
+	home := filepath.Join(folder, "home")
+	writeDestination(home, "shop", publisher.URL, "")
+	opened := must(service.Open(service.Options{Home: home}))
 	measure := func(name string, work func() int) {
 		debug.FreeOSMemory()
 		var took time.Duration
@@ -65,6 +66,11 @@ func moveRows(rows int) {
 	measure("import", func() int {
 		return must(opened.Import(context.Background(), file, service.ImportOptions{}, nil)).Imported
 	})
+	// The export would otherwise be charged, in some runs, for the indexing that the import has left.
+	check(opened.Close())
+	finishIndexing(home)
+	opened = must(service.Open(service.Options{Home: home}))
+	defer func() { check(opened.Close()) }()
 	measure("export", func() int {
 		return must(opened.Export(context.Background(), io.Discard, service.ExportOptions{Format: service.FormatCSV}))
 	})
