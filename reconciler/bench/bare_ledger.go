@@ -9,7 +9,10 @@ import (
 // bareLedger lets queue's rules run on one intent in memory. It looks nothing up, and stores nothing.
 type bareLedger struct{ intent *queue.Intent }
 
-var _ queue.Ledger = (*bareLedger)(nil)
+var _ interface {
+	queue.Ledger
+	Peek(id queue.ID) (*queue.Intent, error)
+} = (*bareLedger)(nil)
 
 func (l *bareLedger) Intent(queue.ID) (*queue.Intent, error) { return l.intent.Clone(), nil }
 
