@@ -7,18 +7,16 @@ import (
 	"github.com/theory/jsonpath/spec"
 )
 
-// namesIn gives the steps of a path that is nothing but names, as most are, and nil for any other.
-func namesIn(path *jsonpath.Path) []string {
-	var names []string
+// isOnlyNames reports whether each step of a path is one name, as in most.
+func isOnlyNames(path *jsonpath.Path) bool {
 	for _, segment := range path.Query().Segments() {
 		steps := segment.Selectors()
-		name, isName := steps[0].(spec.Name)
+		_, isName := steps[0].(spec.Name)
 		if !isName || len(steps) > 1 || segment.IsDescendant() {
-			return nil
+			return false
 		}
-		names = append(names, string(name))
 	}
-	return names
+	return true
 }
 
 // asText gives the JSON of a message that is read in place, or whose small body is JSON. It is nil for any other.
@@ -34,18 +32,22 @@ func (m *Message) asText() raw {
 // named follows a path of names through JSON, which is far quicker than a tree. The value is nil if there is none.
 // It does not apply to any other selector or message, nor where it finds an object or a list.
 func (s *Selector) named(message *Message) (value raw, applies bool) {
-	if s == nil || s.names == nil || message == nil {
+	if s == nil || !s.onlyNames || message == nil {
 		return nil, false
 	}
 	value = message.asText()
 	if value == nil {
 		return nil, false
 	}
-	for _, name := range s.names {
-		value = value.member(name)
-		if value == nil || value.isNull() {
+	for _, segment := range s.path.Query().Segments() {
+		name := segment.Selectors()[0].(spec.Name)
+		value = value.member(string(name))
+		if value == nil {
 			return nil, true
 		}
+	}
+	if value.isNull() {
+		return nil, true
 	}
 	return value, !value.isObject() && !value.isList()
 }

@@ -20,8 +20,7 @@ type Selector struct {
 	text         string
 	path         *jsonpath.Path
 	source, name string
-	// names is set for a path that is nothing but names.
-	names []string
+	onlyNames    bool
 }
 
 // Looks reports whether text is meant as a selector.
@@ -37,7 +36,7 @@ func Parse(text string) (*Selector, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q is not valid JSONPath (%s)", text, strings.TrimPrefix(err.Error(), "jsonpath: "))
 		}
-		return &Selector{text: text, path: path, names: namesIn(path)}, nil
+		return &Selector{text: text, path: path, onlyNames: isOnlyNames(path)}, nil
 	}
 	source, name, _ := strings.Cut(text, ":")
 	switch {

@@ -51,7 +51,7 @@ func FuzzALargeBodyGivesWhatItsTreeWould(f *testing.F) {
 	for _, body := range []string{
 		`{"a":[{"b":1},{"b":null},{"b":"x\"]}\\"} , {} ,{"b":""}],"c":1}`, `{"a":{"b":1},"\u0061":{"b":2,"b":3e1}}`,
 		` [ 1 , true,null ,[{"b":false}] ] `,
-		`{"a":[]}`, `{"a":null}`, `"a"`, `7`, `{"a":[1,2`, `{"a":1}{"a":2}`, "\xef\xbb\xbf{\"é\":\"\xff\"}", `{"a":[[{"b":1}],{"b":2}]}`,
+		`{"a":[]}`, `{"a":null}`, `"a"`, `7`, `null`, `{"a":[1,2`, `{"a":1}{"a":2}`, "\xef\xbb\xbf{\"é\":\"\xff\"}", `{"a":[[{"b":1}],{"b":2}]}`,
 		strings.Repeat(`{"b":`, 70) + "1" + strings.Repeat("}", 70), `<r><a><b>1</b></a><c>"x"</c><a/></r>`, `<r><a><b>1</b></a></r>`, `<r><a>`,
 	} {
 		f.Add(body)
