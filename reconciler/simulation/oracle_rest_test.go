@@ -94,7 +94,7 @@ func (w *world) judgeHistory(each *write, history []queue.Event) {
 	}
 	each.history = history
 	var last queue.Event
-	var found, keyed, statements []string
+	var found, keyed, proving, statements []string
 	var failureTold bool
 	for _, event := range history {
 		w.require(event.Version == last.Version+1 && event.Actor != "" && event.Grounds != "" && !event.At.IsZero(),
@@ -118,6 +118,10 @@ func (w *world) judgeHistory(each *write, history []queue.Event) {
 				if shown.HasKey {
 					// A look-alike that turns out to bear the key is news once, as the second record of a duplicate is.
 					news, keyed = news || !slices.Contains(keyed, shown.ID), append(keyed, shown.ID)
+				}
+				if event.Check.Grade == queue.Proof {
+					// So is a record that was only ever a conflict, and now proves a second run.
+					news, proving = news || !slices.Contains(proving, shown.ID), append(proving, shown.ID)
 				}
 			}
 			w.require(news, historyOnlyGrows, each, "event %d is a check that found nothing new", event.Version)
