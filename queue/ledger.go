@@ -103,7 +103,7 @@ func (i *Intent) reopenedBy(decision Decision) bool {
 
 // allowReopen refuses to queue a write again whose place another has taken.
 func allowReopen(ledger Ledger, intent *Intent) error {
-	if intent.freesKey() {
+	if intent.FreesKey() {
 		for holder, err := range keyHolders(ledger, intent.Destination, intent.Key, intent.Scope) {
 			if err != nil {
 				return err

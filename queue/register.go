@@ -196,7 +196,7 @@ func findKnown(ledger Ledger, submission *Submission) (*Intent, error) {
 	}
 	given := submission.given()
 	switch {
-	case known.freesKey() && !known.importedFrom(submission.Import):
+	case known.FreesKey() && !known.importedFrom(submission.Import):
 		return nil, nil
 	case submission.barredFrom(known):
 		return nil, keyTaken(submission.Key)
@@ -223,7 +223,8 @@ func (i *Intent) importedFrom(row *Import) bool {
 	return row != nil && i.Origin == Imported && i.FirstSentAt.Equal(row.SentAt)
 }
 
-func (i *Intent) freesKey() bool {
+// FreesKey reports whether a new write may take the intent's key: that names an evidence set, and the intent did not run.
+func (i *Intent) FreesKey() bool {
 	return i.EvidenceSet && (i.State == Rejected || i.State == Cancelled)
 }
 

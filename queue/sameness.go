@@ -189,7 +189,7 @@ func findHolder(ledger Ledger, submission *Submission) (*Intent, error) {
 		if header == "" {
 			return stored, nil
 		}
-		if stored.freesKey() {
+		if stored.FreesKey() {
 			// That frees the key at its own account. An older intent may hold it at this one.
 			continue
 		}

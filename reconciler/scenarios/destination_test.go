@@ -187,6 +187,18 @@ func TestAKnownWriteIsFoundWhileItsFileIsBroken(t *testing.T) {
 	same(t, "a new one", refusal(w.Submit(w.ctx, writeOf("new"))), queue.Invalid)
 }
 
+func TestAFreedKeyIsNotFoundWhileItsFileIsBroken(t *testing.T) {
+	w := newWorld(t, sandbox.Options{}, "[key]\nfrom = { scope = \"$.channel\", set = \"$.sources[*]\" }\n")
+	must(w.PauseDestination(w.ctx, "d", true))
+	write := writeOf("")
+	write.Body = []byte(`{"channel":"ops","sources":["e1"]}`)
+	first := must(w.Submit(w.ctx, write))
+	must(w.Decide(w.ctx, first.ID, queue.Decision{Action: queue.Cancel}))
+	w.write("destinations/d.toml", "url = ")
+	write.Key = string(first.Key)
+	same(t, "the same proposal", refusal(w.Submit(w.ctx, write)), queue.Invalid)
+}
+
 func TestAMendedFileWakesItsIntentsUnasked(t *testing.T) {
 	w := newWorld(t, remembering, "")
 	w.publisher.SetOffline(true)

@@ -56,6 +56,10 @@ func (w *Writer) knownDespite(ctx context.Context, refusal error, write model.Wr
 		!strings.HasSuffix("/"+write.Path, known.Path) || write.Method != "" && !strings.EqualFold(write.Method, known.Method) {
 		return nil
 	}
+	if known.FreesKey() {
+		// With a sound file this would be a new write, so the old one does not stand for it.
+		return nil
+	}
 	return known
 }
 

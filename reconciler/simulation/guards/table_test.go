@@ -50,7 +50,7 @@ var guards = []guard{
 		then(sending, "w.unrecorded = &delivery{attempt: sending.Attempts(), reply: reply}", "if ctx.Err() != nil { return nil }")),
 	rule("the stored bytes are sent", edit{sending, "sending, account := w.latest, connection.Account()", "$0\nif BROKEN && sending.Doubted { request.Body = append(request.Body, ' ') }"}),
 	rule("a known key gives its intent",
-		edit{register, "case known.freesKey() &&", "case BROKEN && known.State == Confirmed, known.freesKey() &&"}),
+		edit{register, "case known.FreesKey() &&", "case BROKEN && known.State == Confirmed, known.FreesKey() &&"}),
 	rule("another body is a conflict", always(register, "known.exactFingerprint() == given.exactFingerprint()")),
 	rule("leave is for the same bytes", never(caller, "bodySHA256 != i.GivenSHA256")),
 	rule("an attempt is sent once", then(sending, "reply = connection.Send(w.fenced(context.WithoutCancel(ctx), sending), sending, request)",
