@@ -192,7 +192,9 @@ func (w *world) judgeLateProof(each *write) {
 	}
 	for _, made := range d.file.site.records {
 		setAside := intent.DisputedState != "" && each.shown[made.id] == queue.Proof
-		findable := made.proves(each) && made.slot.account == d.account && !made.spoiled
+		// Another intent under a freed key may run long after this one's checks have ended.
+		inTime := epoch.Add(made.at+w.wallAhead).Sub(intent.LastEnded.Wall) <= 6*24*time.Hour
+		findable := made.proves(each) && made.slot.account == d.account && !made.spoiled && inTime
 		w.require(!findable || setAside, proofCounts, each, "it stays %s, though a check would find %s", intent.State, made.id)
 	}
 }

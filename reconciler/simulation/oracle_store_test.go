@@ -47,6 +47,11 @@ func (w *world) judgeChange(after *queue.Intent) (starting *write) {
 		w.require(before.State.Settled(), nothingIsDropped, each, "it is %s, and has lost its body", before.State)
 		each.bodiless = true
 	}
+	if before.Bodiless && !after.Bodiless {
+		// The same row, imported again, brings back the body that retention removed.
+		w.require(each.origin == queue.Imported && !each.hashOnly, oneKeyOneBody, each, "it has gained a body from nowhere")
+		each.bodiless = false
+	}
 	newRecords := len(after.Found) > 0 && (len(after.Found) > len(before.Found) || after.Evidence != before.Evidence)
 	if after.State != before.State || after.Evidence != before.Evidence || newRecords {
 		each.turns++
