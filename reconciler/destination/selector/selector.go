@@ -113,10 +113,14 @@ func (s *Selector) First(message *Message) string {
 	if s == nil {
 		return ""
 	}
-	if value, applies := s.named(message); applies && value != nil {
-		return value.scalar()
+	value, applies := s.named(message)
+	if !applies {
+		return s.firstOfAll(message)
 	}
-	return s.firstOfAll(message)
+	if value == nil {
+		return ""
+	}
+	return value.scalar()
 }
 
 func (s *Selector) firstOfAll(message *Message) string {
