@@ -72,6 +72,21 @@ func TestEachWriteOfABatchStandsOrFallsByItself(t *testing.T) {
 	}
 }
 
+func TestABatchSaysWhichOfItsWritesAreHeldAsTwins(t *testing.T) {
+	answer, err := batchClient(t).SubmitBatch(t.Context(), service.Batch{Writes: []service.Write{refund("a", "1"), refund("b", "1")}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for n, want := range []service.Registered{
+		{ID: 1, Version: 1, Key: "a", State: queue.Queued},
+		{ID: 2, Version: 2, Key: "b", State: queue.Queued, Held: true},
+	} {
+		if got := answer.Results[n].Intent; got == nil || *got != want {
+			t.Errorf("write %d gave %+v, want %+v", n, got, want)
+		}
+	}
+}
+
 func TestABatchIsRegisteredInOrderUpToItsLimit(t *testing.T) {
 	client := batchClient(t)
 	var batch service.Batch

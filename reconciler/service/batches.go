@@ -37,6 +37,8 @@ type (
 	BatchResult = model.BatchResult
 	// WriteResult is one write's intent, or why it was refused.
 	WriteResult = model.WriteResult
+	// Registered is the intent in a WriteResult.
+	Registered = model.Registered
 )
 
 // BatchWritesMax is the most writes that one batch holds.

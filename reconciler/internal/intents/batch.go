@@ -38,9 +38,7 @@ func (w *Writer) SubmitBatch(ctx context.Context, batch model.Batch) (model.Batc
 	results := make([]model.WriteResult, len(members))
 	for n, each := range members {
 		if each.err == nil {
-			shown := model.Present(each.intent)
-			shown.Replay = each.known
-			results[n].Intent = &shown
+			results[n].Intent = each.registered()
 			continue
 		}
 		refusal, refused := errors.AsType[*queue.Refusal](each.err)
@@ -124,6 +122,13 @@ func (w *Writer) registerAll(members []member) {
 	}
 	for destination := range queued {
 		w.Loop.Hasten(destination)
+	}
+}
+
+func (m *member) registered() *model.Registered {
+	intent := m.intent
+	return &model.Registered{
+		ID: intent.ID, Version: intent.Version, Key: model.Text(intent.Key), State: intent.State, Held: intent.Held, Replay: m.known,
 	}
 }
 

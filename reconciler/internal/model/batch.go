@@ -30,8 +30,20 @@ type BatchResult struct {
 	Results []WriteResult `json:"results"`
 }
 
-// WriteResult is what Submit would have given for one write: its intent, or why it was refused.
+// WriteResult is one write's intent, or why it was refused.
 type WriteResult struct {
-	Intent *Intent        `json:"intent,omitempty"`
+	Intent *Registered    `json:"intent,omitempty"`
 	Error  *queue.Refusal `json:"error,omitempty"`
+}
+
+// Registered is as much of an Intent as its caller does not know already. A thousand whole ones are slow to write and to read.
+type Registered struct {
+	ID      queue.ID    `json:"id"`
+	Version uint64      `json:"version"`
+	Key     Text        `json:"key"`
+	State   queue.State `json:"state"`
+	// Held means that it waits for a person, as a twin does.
+	Held bool `json:"held"`
+	// Replay means that the write met an existing intent.
+	Replay bool `json:"replay"`
 }
