@@ -111,9 +111,10 @@ var accountWords = []string{"account", "tenant", "organisation", "organization",
 // NamesAccount reports whether a header's name suggests that it chooses an account.
 func NamesAccount(headerName string) bool {
 	name := strings.ToLower(headerName)
-	words := strings.FieldsFunc(name, func(char rune) bool { return char == '-' || char == '_' })
-	if slices.Contains(words, "org") || slices.Contains(words, "orgid") {
-		return true
+	for word := range strings.FieldsFuncSeq(name, func(char rune) bool { return char == '-' || char == '_' }) {
+		if word == "org" || word == "orgid" {
+			return true
+		}
 	}
 	return slices.ContainsFunc(accountWords, func(word string) bool { return strings.Contains(name, word) })
 }

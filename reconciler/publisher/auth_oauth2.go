@@ -144,7 +144,7 @@ func (e *tokenExchange) explain(err error) error {
 		down := e.unavailable("answered " + complaint)
 		down.signal.RetryAfter = retryAfter(answer)
 		return down
-	case answer.Status/100 == 3 || answer.Status != http.StatusUnauthorized && isWebPage(answer) && !hasDocument(answer):
+	case answer.Status/100 == 3 || answer.Status != http.StatusUnauthorized && isWebPage(answer) && !answer.message.IsStructured():
 		return e.unavailable("answered " + complaint + "; sign in to the network if it asks for that, or check auth.token_url")
 	}
 	return &CredentialsError{fmt.Errorf("the token endpoint refused the client (%s); "+

@@ -168,7 +168,7 @@ func (p *Publisher) test(ctx context.Context) (bool, string) {
 		return false, fmt.Sprintf("The publisher answered %s to a read of %s; give the secret leave to read, or checks may fail.", status, whoami)
 	case !succeeded(response.Status):
 		return false, fmt.Sprintf("The publisher answered %s to a read of %s; check the URL and the profile.", status, whoami)
-	case isWebPage(response) && !hasDocument(response) && who.author == "":
+	case isWebPage(response) && !response.message.IsStructured() && who.author == "":
 		return false, fmt.Sprintf("A read of %s gave a web page; sign in to the network if it asks for that, or check the URL.", whoami)
 	case p.KeyUnproven():
 		return true, "Connected, but this server is not known to honour keys, so nothing is replayed unless a probe shows that it does."

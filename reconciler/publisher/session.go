@@ -48,7 +48,7 @@ func (p *Publisher) askSession(ctx context.Context, method string, header http.H
 	if err != nil {
 		return nil, err
 	}
-	if !succeeded(answer.Status) && hasDocument(answer) {
+	if !succeeded(answer.Status) && answer.message.IsStructured() {
 		return nil, &CredentialsError{fmt.Errorf("the login gave no session (%s); check the URL, the handle and the app password", p.complaint(answer))}
 	}
 	opened := &session{}

@@ -3,7 +3,6 @@ package publisher
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -66,8 +65,10 @@ func hasPlainSpaces(text string) bool {
 
 // bodyField is a string or a number in a body.
 type bodyField struct {
-	name, text string
-	rank       int
+	name string
+	// text may be the body's own bytes.
+	text []byte
+	rank int
 }
 
 type bodyFields []bodyField
@@ -78,26 +79,26 @@ func (f bodyFields) find(name string) int {
 }
 
 func describeBody(message *selector.Message) string {
-	document, ok := message.Outline(2 * summaryDepth) // Each level may be an object inside a list.
+	leaves, ok := message.Leaves(summaryDepth)
 	if !ok {
 		if utf8.Valid(message.Body) && !slices.Contains(message.Body, 0) {
 			return string(message.Body[:min(len(message.Body), 8*summaryMax)])
 		}
 		return ""
 	}
-	fields := collectFields(document, make(bodyFields, 0, 16))
+	fields := fieldsOf(leaves)
 	line := make([]byte, 0, 2*summaryMax)
 	parts := 0
 	for _, name := range headlineFields {
 		if at := fields.find(name); at >= 0 {
-			line = append(line, oneLine(fields[at].text, summaryMax)...)
+			line = append(line, oneLine(string(fields[at].text), summaryMax)...)
 			fields = slices.Delete(fields, at, at+1)
 			parts++
 			break
 		}
 	}
 	if amount, currency := fields.find("amount"), fields.find("currency"); amount >= 0 && currency >= 0 {
-		fields[amount].text += " " + fields[currency].text
+		fields[amount].text = slices.Concat(fields[amount].text, []byte(" "), fields[currency].text)
 		fields = slices.Delete(fields, currency, currency+1)
 	}
 	slices.SortFunc(fields, func(a, b bodyField) int { return cmp.Or(a.rank-b.rank, strings.Compare(a.name, b.name)) })
@@ -124,7 +125,7 @@ func describeBody(message *selector.Message) string {
 // length is in characters, with the name. Of a text that cannot fit a summary it counts only the start.
 func (f bodyField) length() int {
 	start := f.text[:min(len(f.text), utf8.UTFMax*summaryMax)]
-	return utf8.RuneCountInString(f.name) + len(" ") + utf8.RuneCountInString(start)
+	return utf8.RuneCountInString(f.name) + len(" ") + utf8.RuneCount(start)
 }
 
 func tellingRank(name string) int {
@@ -137,29 +138,18 @@ func tellingRank(name string) int {
 	return len(tellingFields) + 1
 }
 
-// collectFields adds plain values to fields, the outermost of each name.
-func collectFields(document any, fields bodyFields) bodyFields {
+// fieldsOf keeps the outermost of each name, but for those that are named like a secret.
+func fieldsOf(leaves []selector.Leaf) bodyFields {
 	const fieldsMax = 200
-	level := []any{document}
-	for range summaryDepth {
-		var deeper []any
-		for _, value := range level {
-			if list, ok := value.([]any); ok && len(list) > 0 {
-				value = list[0]
-			}
-			object, _ := value.(map[string]any)
-			names := slices.AppendSeq(make([]string, 0, len(object)), maps.Keys(object))
-			slices.Sort(names)
-			for _, name := range names {
-				text := selector.Scalar(object[name])
-				if text == "" {
-					deeper = append(deeper, object[name])
-				} else if len(fields) < fieldsMax && fields.find(name) < 0 && !destination.IsCredential(name) {
-					fields = append(fields, bodyField{name: name, text: text, rank: tellingRank(name)})
-				}
-			}
+	fields := make(bodyFields, 0, min(len(leaves), fieldsMax))
+	for _, leaf := range leaves {
+		if len(fields) == fieldsMax {
+			break
 		}
-		level = deeper
+		name := string(leaf.Name)
+		if fields.find(name) < 0 && !destination.IsCredential(name) {
+			fields = append(fields, bodyField{name: name, text: leaf.Text, rank: tellingRank(name)})
+		}
 	}
 	return fields
 }

@@ -43,7 +43,7 @@ func (p *Publisher) askWhoami(ctx context.Context, who *credentials) (named bool
 	if isStrangers(answer) {
 		return false, p.improper(question, answer)
 	}
-	if succeeded(answer.Status) || !hasDocument(answer) {
+	if succeeded(answer.Status) || !answer.message.IsStructured() {
 		who.vague = true
 	}
 	return false, nil
@@ -66,7 +66,7 @@ func (p *Publisher) testRequirement(ctx context.Context, who *credentials, heard
 	// Other software lacks the path, and may say so with a page.
 	lacksPath := heard && answer.Status == http.StatusNotFound
 	switch {
-	case recognised || hasDocument(answer):
+	case recognised || answer.message.IsStructured():
 	case isStrangers(answer) && !lacksPath:
 		return p.improper(question, answer)
 	default:
@@ -116,16 +116,7 @@ func (p *Publisher) improper(question call, answer response) error {
 
 // isStrangers reports whether an answer is shaped like that of a captive portal or a firewall, and unlike an API's.
 func isStrangers(answer response) bool {
-	return !hasDocument(answer) && (succeeded(answer.Status) || isWebPage(answer))
-}
-
-func hasDocument(answer response) bool {
-	document, _ := answer.message.Outline(0)
-	switch document.(type) {
-	case map[string]any, []any:
-		return true
-	}
-	return false
+	return !answer.message.IsStructured() && (succeeded(answer.Status) || isWebPage(answer))
 }
 
 func isWebPage(answer response) bool {

@@ -10,12 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-const (
-	// treeMax is the largest body of JSON or XML that selectors make a tree of. A larger one is read in place.
-	treeMax = 32 << 10
-	// outlineMax bounds the values in an outline.
-	outlineMax = 10_000
-)
+// treeMax is the largest body of JSON or XML that selectors make a tree of. A larger one is read in place.
+const treeMax = 32 << 10
 
 // large gives the JSON of a message that is read in place, and nil for any other.
 func (m *Message) large() raw {
@@ -87,40 +83,17 @@ func (m *Message) Member(name string) any {
 	return object[name]
 }
 
-// Outline is Document for a reader who looks only so many levels down, and only at the first item of a list.
-// Of JSON, and of any large document, it gives no more than that, and no more than some thousands of values.
-func (m *Message) Outline(depth int) (any, bool) {
-	text := m.asText()
-	if text == nil {
-		return m.Document()
+// IsStructured reports whether the document is an object or a list.
+func (m *Message) IsStructured() bool {
+	if text := m.asText(); text != nil {
+		return text.isObject() || text.isList()
 	}
-	left := outlineMax
-	return text.outline(depth, &left), true
-}
-
-func (r raw) outline(depth int, left *int) any {
-	*left--
-	opens := depth > 0 && *left > 0
-	switch {
-	case r.isList():
-		if !opens || r.item(0) == nil {
-			return []any{}
-		}
-		return []any{r.item(0).outline(depth-1, left)}
-	case r.isObject():
-		object := map[string]any{}
-		if !opens {
-			return object
-		}
-		for name, member := range r.children() {
-			if len(object) == outlineMax {
-				break
-			}
-			object[string(name.unquoted())] = member.outline(depth-1, left)
-		}
-		return object
+	document, _ := m.Document()
+	switch document.(type) {
+	case map[string]any, []any:
+		return true
 	}
-	return r.value()
+	return false
 }
 
 // xmlAsJSON is parseXML with text in place of the tree.

@@ -37,14 +37,16 @@ func (r raw) value() any {
 }
 
 // scalar is Scalar, and builds no tree.
-func (r raw) scalar() string {
+func (r raw) scalar() string { return string(r.scalarBytes()) }
+
+func (r raw) scalarBytes() []byte {
 	switch r[0] {
 	case '"':
-		return string(r.unquoted())
+		return r.unquoted()
 	case 't', 'f', 'n', '{', '[':
-		return ""
+		return nil
 	}
-	return string(r)
+	return r
 }
 
 func (r raw) unquoted() []byte {

@@ -77,9 +77,9 @@ func TestPickingFromADenseBodyBuildsNoTree(t *testing.T) {
 	message := &Message{Body: body}
 	last, _ := Parse("$.items[*].id")
 	items, _ := Parse("$.items")
-	outline, _ := message.Outline(8)
+	leaves, _ := message.Leaves(4)
 	if last.First(message) != "7" || items.First(message) != "" || !items.Finds(message) || message.Member("id") != "x" ||
-		Text(outline) != `{"id":"x","items":[{}]}` || items.Heavier(message, 1<<20) {
+		len(leaves) != 1 || string(leaves[0].Text) != "x" || items.Heavier(message, 1<<20) {
 		t.Error("a value is wrong")
 	}
 	runtime.ReadMemStats(&after)
