@@ -66,15 +66,18 @@ func answerRead(w http.ResponseWriter, r *http.Request, answer queue.Answer) {
 // watchedWriter finds out whether an answer, which is written in one piece, has left whole.
 type watchedWriter struct {
 	http.ResponseWriter
+	// careful sends the head apart from the body, since only a second write fails on a connection that has just been closed.
+	careful bool
 	arrived bool
 }
 
 func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
-// Write sends the head apart from the body, since only a second write fails on a connection that has just been closed.
 func (w *watchedWriter) Write(body []byte) (written int, err error) {
 	controller := http.NewResponseController(w.ResponseWriter)
-	err = controller.Flush()
+	if w.careful {
+		err = controller.Flush()
+	}
 	if err == nil && len(body) > 0 {
 		written, err = w.ResponseWriter.Write(body)
 	}

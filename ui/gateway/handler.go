@@ -145,7 +145,7 @@ func (h handler) write(w http.ResponseWriter, r *http.Request, from caller, requ
 		// Asked any later, a caller that has its answer and closes the connection would look like one that hung up.
 		present := r.Context().Err() == nil
 		result.Why = h.conceal(result.Why)
-		watched := &watchedWriter{ResponseWriter: w}
+		watched := &watchedWriter{ResponseWriter: w, careful: result.Receipt}
 		answerWrite(watched, r, result)
 		return present && watched.arrived
 	})

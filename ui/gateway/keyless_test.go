@@ -79,6 +79,19 @@ func TestACallerThatHungUpHasNotBeenHandedTheVerdict(t *testing.T) {
 	w.expectIntent(w.expect(w.postKeyless(), "201 confirmed"), "2")
 }
 
+func TestOnlyTheAnswerToAKeylessWriteNeedsAReceipt(t *testing.T) {
+	w := newWorld(t, keyless)
+	for want, headers := range map[bool][]queue.Header{true: nil, false: {{Name: "Idempotency-Key", Value: "k"}}} {
+		write := service.Write{Destination: "d", Method: http.MethodPost, Path: "/records", Headers: headers, Body: []byte(note)}
+		must(t, w.service.Deliver(t.Context(), write, func(result service.Forwarded) bool {
+			if result.Receipt != want || result.Intent.State != queue.Confirmed {
+				t.Errorf("with headers %v the write is %s, and Receipt is %v", headers, result.Intent.State, result.Receipt)
+			}
+			return true
+		}))
+	}
+}
+
 func TestEqualKeylessCallersMeetInOneWrite(t *testing.T) {
 	const callers = 8
 	w := newWorld(t, keyless)

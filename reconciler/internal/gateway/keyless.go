@@ -107,6 +107,7 @@ func (g *Gateway) handOver(ctx context.Context, submission queue.Submission, int
 		return
 	}
 	defer leave()
+	result.Receipt = true
 	if !hand(result) {
 		return
 	}

@@ -44,4 +44,6 @@ type Forwarded struct {
 	RepeatCanHelp bool
 	// Read means that the request's route only reads. There is then an Answer and no Intent.
 	Read bool
+	// Receipt means that it matters whether this reaches the caller, since the write came without a key.
+	Receipt bool
 }
