@@ -46,10 +46,10 @@ type droppedTasks struct{ core.Tasks }
 
 func (droppedTasks) Go(func(context.Context)) bool { return false }
 
-// inlineTasks runs each to its end on the goroutine that asks for it.
+// inlineTasks leaves a task's panic to whoever drives the service, and is not waited for.
 type inlineTasks struct{ core.Tasks }
 
-func (t inlineTasks) Go(task func(context.Context)) bool {
-	task(t.Context())
+func (inlineTasks) Run(task func()) bool {
+	task()
 	return true
 }

@@ -32,6 +32,8 @@ type Env struct {
 type Tasks interface {
 	// Go reports whether the task was started.
 	Go(task func(context.Context)) bool
+	// Run is Go for a caller who waits for the task.
+	Run(task func()) bool
 	// Context ends when the service is asked to stop.
 	Context() context.Context
 }

@@ -72,14 +72,8 @@ func (g *Gateway) Forward(ctx context.Context, write model.Write, hand Hand) err
 	}
 	defer registered()
 	// As one of the service's tasks it keeps the store open, so a caller still gets its answer when the service stops.
-	ended := make(chan struct{})
-	started := g.Tasks.Go(func(context.Context) {
-		defer close(ended)
-		err = g.forward(ctx, submission, registered, hand)
-	})
-	if started {
-		<-ended
-	} else {
+	ran := g.Tasks.Run(func() { err = g.forward(ctx, submission, registered, hand) })
+	if !ran {
 		err = core.ErrGone
 	}
 	return g.refuseIfUnsent(core.Gone(err), submission)

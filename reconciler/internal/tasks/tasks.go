@@ -3,6 +3,8 @@ package tasks
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -32,6 +34,37 @@ func (g *Group) Go(task func(context.Context)) bool {
 	}
 	g.running.Go(func() { task(g.ctx) })
 	return true
+}
+
+// Run is Go for a caller who waits for the task. It uses the caller's goroutine, since a new one would have to grow its stack.
+func (g *Group) Run(task func()) bool {
+	if !g.enter() {
+		return false
+	}
+	defer g.running.Done()
+	defer endProgramOnPanic()
+	task()
+	return true
+}
+
+func (g *Group) enter() bool {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if !g.closed {
+		g.running.Add(1)
+	}
+	return !g.closed
+}
+
+// endProgramOnPanic keeps an HTTP server from recovering, and going on with whatever the task has left half done.
+func endProgramOnPanic() {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	report := fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
+	go panic(report)
+	select {}
 }
 
 // Context ends when the group is asked to stop.
