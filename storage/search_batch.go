@@ -52,14 +52,20 @@ func lastUpTo(ids []queue.ID, bound queue.ID) queue.ID {
 	return ids[count-1]
 }
 
+// nextFew gives the intents that are read from one snapshot.
+func (b *batch) nextFew() []queue.ID { return b.unread[:min(len(b.unread), readsPerSnapshot)] }
+
+// nextKeys gives all that gather will read.
+func (b *batch) nextKeys() []backend.Range {
+	few := b.nextFew()
+	late := slices.DeleteFunc(slices.Clone(few), func(id queue.ID) bool { return !b.isLate(id) })
+	return append(recordRanges(few, intentsBucket, requestsBucket), recordRanges(late, lateBucket)...)
+}
+
 // gather reads the next few intents.
 func (b *batch) gather(t *Tx) error {
-	few := b.unread[:min(len(b.unread), readsPerSnapshot)]
+	few := b.nextFew()
 	b.unread = b.unread[len(few):]
-	late := slices.DeleteFunc(slices.Clone(few), func(id queue.ID) bool { return !b.isLate(id) })
-	if t.isRemote() {
-		t.prefetch(append(recordRanges(few, intentsBucket, requestsBucket), recordRanges(late, lateBucket)...))
-	}
 	for _, id := range few {
 		if len(b.postings) >= postingsMax || len(b.members) > 0 && id>>volumeBits != b.volume {
 			b.unread = nil

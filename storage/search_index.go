@@ -135,7 +135,7 @@ func (s *Store) IndexSettled() (int, error) {
 		return 0, err
 	}
 	for len(work.unread) > 0 {
-		if err := s.View(work.gather); err != nil {
+		if err := s.viewReading(work.nextKeys, work.gather); err != nil {
 			return 0, err
 		}
 	}

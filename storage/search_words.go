@@ -190,6 +190,9 @@ func eachToken(reading []byte, each func([]byte)) {
 
 // eachPart gives what a token is also found by: ord001182 by ord, 001182 and 1182.
 func eachPart(token []byte, each func([]byte)) {
+	if !slices.ContainsFunc(token, isDigit) {
+		return
+	}
 	for start, end := 0, 0; start < len(token); start = end {
 		for end < len(token) && isDigit(token[end]) == isDigit(token[start]) {
 			end++
