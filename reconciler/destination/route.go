@@ -259,7 +259,7 @@ type Check struct {
 	ContentType string
 	// Lag is how long a record may take to show.
 	Lag time.Duration
-	// ForwardHeaders names the write's headers that the check needs too.
+	// ForwardHeaders names the write's headers that the check needs, beside those that choose an account.
 	ForwardHeaders []string
 	// Records is nil for a lookup, whose whole answer is the one record.
 	Records *selector.Selector

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -49,12 +48,8 @@ func (p *Publisher) Check(ctx context.Context, intent *queue.Intent, request que
 	if lagEnd := intent.LagEndsAt(p.destination.Terms); lagEnd.After(notBefore) && lagEnd.Before(time.Now()) {
 		notBefore = lagEnd // An earlier scan could not have shown the write.
 	}
-	order := scanOrder{check: check, values: write.values, header: http.Header{"Cache-Control": {"no-cache"}}, since: p.since(intent, check), account: who.account}
-	for _, name := range check.ForwardHeaders {
-		for _, value := range write.message.Header.Values(name) {
-			order.header.Add(name, value)
-		}
-	}
+	header := p.readHeader(write, check.ForwardHeaders)
+	order := scanOrder{check: check, values: write.values, header: header, since: p.since(intent, check), account: who.account}
 	return comparison{publisher: p, write: write, intent: intent, since: order.since}.search(ctx, order, notBefore)
 }
 

@@ -1,6 +1,7 @@
 package publisher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -165,6 +166,21 @@ func TestPaging(t *testing.T) {
 	}
 	if len(elsewhere.seen()) > 0 {
 		t.Error("a link was followed to another origin")
+	}
+}
+
+func TestACheckLooksInTheWritesAccountWhetherOrNotItsHeaderIsListed(t *testing.T) {
+	p, server := serve(t, "[key]\nscoped_by = ['seller']\n"+listCheck+"forward_headers = ['x-version']\n", answering(200, `{"items": []}`))
+	carried := map[string]string{"Seller": "s1", "X-Tenant-Id": "t1", "X-Version": "2", "X-Trace": ""}
+	var request queue.Request
+	for name, value := range carried {
+		request.Headers = append(request.Headers, queue.Header{Name: name, Value: cmp.Or(value, "left behind")})
+	}
+	p.Check(t.Context(), &queue.Intent{Key: "k"}, request, time.Now())
+	for name, want := range carried {
+		if got := strings.Join(server.seen()[0].Header.Values(name), ","); got != want {
+			t.Errorf("the check has %s: %q, want %q", name, got, want)
+		}
 	}
 }
 

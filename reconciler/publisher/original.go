@@ -59,13 +59,7 @@ func (p *Publisher) readOriginal(ctx context.Context, write write, original *des
 	if missing != "" || climbs(target) {
 		return response{}, fmt.Errorf("%s cannot be filled in", original.Path)
 	}
-	header := http.Header{"Cache-Control": {"no-cache"}}
-	for _, scope := range p.destination.ScopedBy {
-		for _, value := range write.message.Header.Values(scope.Name) {
-			header.Add(scope.Name, value)
-		}
-	}
-	record, err := p.read(ctx, call{method: http.MethodGet, url: p.address(target), header: header})
+	record, err := p.read(ctx, call{method: http.MethodGet, url: p.address(target), header: p.readHeader(write, nil)})
 	if err != nil {
 		return response{}, err
 	}

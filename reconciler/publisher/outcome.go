@@ -151,23 +151,12 @@ func (p *Publisher) pollAddress(write write, location string) (*url.URL, error) 
 	return address, nil
 }
 
-// pollHeader asks in the account that the write went to.
 func (p *Publisher) pollHeader(write write) http.Header {
 	names := slices.Clone(write.route.Outcome.ForwardHeaders)
 	if write.route.Check != nil {
 		names = append(names, write.route.Check.ForwardHeaders...)
 	}
-	for _, scope := range p.destination.ScopedBy {
-		names = append(names, scope.Name)
-	}
-	header := http.Header{"Cache-Control": {"no-cache"}}
-	for name, values := range write.message.Header {
-		isListed := slices.ContainsFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
-		if isListed || queue.NamesAccount(name) {
-			header[name] = values
-		}
-	}
-	return header
+	return p.readHeader(write, names)
 }
 
 func (p *Publisher) pollByCheck(ctx context.Context, intent *queue.Intent, request queue.Request, notBefore time.Time) (Poll, Signal) {
