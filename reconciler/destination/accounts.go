@@ -11,7 +11,7 @@ import (
 	"github.com/indoubt/indoubt/queue"
 )
 
-// readScope needs the headers and the routes.
+// readScope needs the headers.
 func (d *Destination) readScope(r reader) {
 	var names []string
 	for _, name := range r.texts("key.scoped_by") {
@@ -28,23 +28,23 @@ func (d *Destination) readScope(r reader) {
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		d.ScopedBy = append(d.ScopedBy, queue.Header{Name: name, Value: d.Headers.Get(name)})
-		for _, route := range d.Routes {
-			// A check must look in the account that the write went to.
-			isListed := func(forwarded string) bool { return http.CanonicalHeaderKey(forwarded) == name }
-			if route.Check != nil && !slices.ContainsFunc(route.Check.ForwardHeaders, isListed) {
-				route.Check.ForwardHeaders = append(route.Check.ForwardHeaders, name)
-			}
-		}
 	}
 }
 
 // accountHeaders describes the file's own headers that choose an account. Keys mean nothing in another, so an edit ends the leases.
-func (d *Destination) accountHeaders() string {
+func (d *Destination) accountHeaders() string { return d.AccountOf(nil) }
+
+// AccountOf describes the headers that choose an account, or look as if they did, with which a request is sent.
+// Unlike an intent's scope, it tells two accounts apart that key.scoped_by has not always listed.
+func (d *Destination) AccountOf(request http.Header) string {
+	sent := http.Header{}
+	maps.Copy(sent, d.Headers)
+	maps.Copy(sent, request)
 	var described string
-	for _, name := range slices.Sorted(maps.Keys(d.Headers)) {
+	for _, name := range slices.Sorted(maps.Keys(sent)) {
 		isListed := slices.ContainsFunc(d.ScopedBy, func(listed queue.Header) bool { return listed.Name == name })
 		if isListed || queue.NamesAccount(name) {
-			described += fmt.Sprintf("; for %s: %s", name, d.Headers.Get(name))
+			described += fmt.Sprintf("; for %s: %s", name, sent.Get(name))
 		}
 	}
 	return described

@@ -133,6 +133,31 @@ func TestOneKeyAtTwoAccountsProvesOnlyTheOneThatIsNamed(t *testing.T) {
 	same(t, "named", grades(), "proof,")
 }
 
+func TestTwoAccountsStayApartThoughTheFileHasNotAlwaysListedTheirHeader(t *testing.T) {
+	for name, each := range map[string]struct{ key, header string }{
+		"a key that is given": {"[key]\n", "Seller"},
+		"an evidence set":     {"[key]\nfrom = { set = \"$.text\" }\n", "X-Tenant"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, sandbox.Options{}, each.key+hooked)
+			w.publisher.Fail(sandbox.LoseAnswer, sandbox.LoseAnswer)
+			write := writeOf("k")
+			if strings.Contains(each.key, "from") {
+				write.Key = ""
+			}
+			write.Headers = []queue.Header{{Name: each.header, Value: "a"}}
+			first := w.send(write)
+			w.destination("d", w.publisher, each.key+fmt.Sprintf("scoped_by = [%q]\n", each.header)+hooked)
+			write.Headers = nil
+			second := w.send(write)
+			same(t, "a second intent", second.ID, first.ID+1)
+			w.deliverHook(fmt.Sprintf(`{"id": "r1", "key": %q, "text": "about k"}`, first.Key))
+			same(t, "the first's evidence", must(w.Show(w.ctx, first.ID)).Evidence, "")
+			same(t, "the second's evidence", must(w.Show(w.ctx, second.ID)).Evidence, "")
+		})
+	}
+}
+
 func TestARecordWaitsForItsIDAcrossARestartAndARenameUntilItExpires(t *testing.T) {
 	w, _ := newBank(t, unpolled+hooked)
 	w.deliverHook(`{"id": "p1", "status": "FAILED"}`)

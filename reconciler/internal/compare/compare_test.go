@@ -28,6 +28,8 @@ type world struct {
 	writes *atomic.Int64
 	// noon is a time ten days ago.
 	noon time.Time
+	// edit gives the destination other tables.
+	edit func(tables string)
 }
 
 func (w world) must(err error) {
@@ -50,7 +52,10 @@ func newWorld(t *testing.T, tables string) world {
 		_, _ = fmt.Fprintf(answer, `{"id": %q}`, filepath.Base(request.URL.Path))
 	}))
 	home := harness.NewHome(t)
-	home.Destination("d", publisher.URL, "profile = \"http\"\ntwins = \"allow\"\n[answer]\nid = \"$.id\"\n"+tables)
+	w.edit = func(tables string) {
+		home.Destination("d", publisher.URL, "profile = \"http\"\ntwins = \"allow\"\n[answer]\nid = \"$.id\"\n"+tables)
+	}
+	w.edit(tables)
 	home.Start()
 	w.Client = api.NewClient(home.Path)
 	t.Cleanup(func() {
@@ -322,6 +327,23 @@ func TestOneKeyAtTwoAccountsProvesNeitherByItself(t *testing.T) {
 	options.Match = []service.ColumnMatch{{Field: "header:Account", Column: "merchant"}}
 	w.compare(file, options)
 	w.expect("review not-found", "confirmed proof r1")
+}
+
+func TestTwoAccountsStayApartThoughTheFileHasNotAlwaysListedTheirHeader(t *testing.T) {
+	for name, each := range map[string]struct{ table, key, header string }{
+		"a key that is given": {"[key]\n", "may", "Seller"},
+		"an evidence set":     {"[key]\nfrom = { set = \"$.month\" }\n", "", "X-Tenant"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const body = `{"month": "may"}`
+			w := newWorld(t, each.table)
+			w.send(each.key, "/fail", body, queue.Header{Name: each.header, Value: "a"})
+			w.edit(each.table + fmt.Sprintf("scoped_by = [%q]\n", each.header))
+			w.send(each.key, "/fail", body)
+			w.compare(fmt.Sprintf("id,key\nr1,%s\n", w.intents()[0].Key), w.wholeTime())
+			w.expect("review inconclusive", "review inconclusive")
+		})
+	}
 }
 
 func TestOnlyOurOwnReferenceIsAKey(t *testing.T) {

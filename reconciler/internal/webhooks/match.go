@@ -39,8 +39,7 @@ func (m matcher) place(record *selector.Message, deliveryID string) (placing, er
 	if err != nil {
 		return unplaced, err
 	}
-	inOtherAccount := func(holder *publisher.Subject) bool { return holder.Intent.Scope != holders[0].Intent.Scope }
-	if len(holders) > 0 && !slices.ContainsFunc(holders, inOtherAccount) {
+	if len(holders) > 0 && inOneAccount(holders) {
 		return placed, m.placeByKey(holders, record, deliveryID)
 	}
 	result, err := m.placeByID(record, deliveryID)
@@ -48,6 +47,21 @@ func (m matcher) place(record *selector.Message, deliveryID string) (placing, er
 		result = max(result, unplaced)
 	}
 	return result, err
+}
+
+// inOneAccount is for writes that are listed newest first. Within an account, only an evidence set's key passes to a later write.
+func inOneAccount(holders []*publisher.Subject) bool {
+	account := holders[0].Account()
+	newest := map[string]queue.ID{}
+	for _, holder := range holders {
+		intent := holder.Intent
+		later, taken := newest[intent.LookupKey()]
+		if holder.Account() != account || taken && later != intent.ID && !intent.EvidenceSet {
+			return false
+		}
+		newest[intent.LookupKey()] = cmp.Or(later, intent.ID)
+	}
+	return true
 }
 
 // keyHolders gives the writes whose key the record shows, newest first. One that has never left counts only if none has.
@@ -118,7 +132,7 @@ func (m matcher) placeByID(record *selector.Message, deliveryID string) (placing
 	// Each account, path or resource may count its records for itself.
 	countsApart := func(holder *publisher.Subject) bool {
 		this, first := holder.Intent, holders[0].Intent
-		return this.Scope != first.Scope || this.Resource != first.Resource || this.Path != first.Path
+		return holder.Account() != holders[0].Account() || this.Resource != first.Resource || this.Path != first.Path
 	}
 	if slices.ContainsFunc(holders, countsApart) {
 		return unplaced, nil
