@@ -17,6 +17,7 @@ func TestLeavesComeOutermostFirstAndThenByName(t *testing.T) {
 		{"", `{"a":{"b":{"third":1,"c":{"fourth":2}}}}`, "third=1"},
 		{"", `"text"`, ""},
 		{form, "to=ops&meta%5Border%5D=7", "to=ops order=7"},
+		{form, "name=caf%E9&long=" + strings.Repeat("x", 2*leafBytesMax), "long=" + strings.Repeat("x", leafBytesMax) + " name=caf\xe9"},
 		{"text/xml", "<note><to>ops</to></note>", "to=ops"},
 	} {
 		message := &Message{Header: http.Header{"Content-Type": {each.contentType}}, Body: []byte(each.body)}
