@@ -32,19 +32,12 @@ func (d *Destination) readScope(r reader) {
 }
 
 // accountHeaders describes the file's own headers that choose an account. Keys mean nothing in another, so an edit ends the leases.
-func (d *Destination) accountHeaders() string { return d.AccountOf(nil) }
-
-// AccountOf describes the headers that choose an account, or look as if they did, with which a request is sent.
-// Unlike an intent's scope, it tells two accounts apart that key.scoped_by has not always listed.
-func (d *Destination) AccountOf(request http.Header) string {
-	sent := http.Header{}
-	maps.Copy(sent, d.Headers)
-	maps.Copy(sent, request)
+func (d *Destination) accountHeaders() string {
 	var described string
-	for _, name := range slices.Sorted(maps.Keys(sent)) {
+	for _, name := range slices.Sorted(maps.Keys(d.Headers)) {
 		isListed := slices.ContainsFunc(d.ScopedBy, func(listed queue.Header) bool { return listed.Name == name })
 		if isListed || queue.NamesAccount(name) {
-			described += fmt.Sprintf("; for %s: %s", name, sent.Get(name))
+			described += fmt.Sprintf("; for %s: %s", name, d.Headers.Get(name))
 		}
 	}
 	return described

@@ -55,11 +55,6 @@ func (s *Subject) inAccountOf(record *selector.Message) bool {
 	return slices.Contains(chosen, named) || named == "" && len(chosen) == 0
 }
 
-// Account differs for two writes that may have gone to different accounts.
-func (s *Subject) Account() string {
-	return s.Intent.Scope + s.comparison.publisher.destination.AccountOf(s.comparison.write.message.Header)
-}
-
 // HasKey reports whether a record shows the write's key or reference.
 func (s *Subject) HasKey(record *selector.Message) bool { return s.comparison.hasKey(record) }
 

@@ -18,12 +18,11 @@ import (
 
 // write is an intent with its request, as the compared fields see it.
 type write struct {
-	identity digest
-	intent   *queue.Intent
-	request  *selector.Message
-	route    *destination.Route
-	amount   queue.Money
-	content  content
+	intent  *queue.Intent
+	request *selector.Message
+	route   *destination.Route
+	amount  queue.Money
+	content content
 	// unknown means that its content can be neither proved nor denied, since the body was not kept, or not as it was sent.
 	unknown bool
 }
@@ -48,7 +47,6 @@ func (r *run) loadWrite(tx *storage.Tx, id queue.ID) (write, error) {
 		}
 	}
 	loaded := write{intent: intent, request: request, amount: intent.Amount}
-	loaded.identity = identityOf(intent, r.destination.AccountOf(request.Header))
 	loaded.route, _ = r.destination.Route(cmp.Or(stored.Method, intent.Method), path, request)
 	if r.fields.amount && !intent.Bodiless {
 		// The destination may have learnt how to read amounts since the write was registered.
@@ -58,15 +56,6 @@ func (r *run) loadWrite(tx *storage.Tx, id queue.ID) (write, error) {
 	bodyIsLost := intent.Bodiless || intent.BodyFlaw != ""
 	loaded.unknown = bodyIsLost && (r.fields.needBody() || r.fields.amount && loaded.amount.IsZero())
 	return loaded, nil
-}
-
-// identityOf is the same for the intents that have had one key at one account, one after the other.
-// Only an evidence set's key passes on so. Any other that two intents have is at two accounts, whatever their scopes say.
-func identityOf(intent *queue.Intent, account string) digest {
-	if !intent.EvidenceSet {
-		return digestOf(intent.ID.String())
-	}
-	return digestOf(intent.Scope, account, intent.LookupKey())
 }
 
 // callersReference is what the caller had put in the place of our reference, which proves nothing.
@@ -98,8 +87,9 @@ func sendingOf(intent *queue.Intent, terms queue.Terms) sending {
 // target is as much of an intent as matching needs, with the rows that it has been given.
 type target struct {
 	id queue.ID
-	// identity is from identityOf.
+	// identity is the same for the intents that have one key and one scope. freesKey is as in an Intent.
 	identity digest
+	freesKey bool
 	state    queue.State
 	sent     bool
 	// answered means that its remote id is of the kind that the publisher's answers give.
@@ -193,7 +183,8 @@ func (x *index) add(w write, terms queue.Terms) {
 	intent := w.intent
 	answered := intent.RemoteID != "" && (intent.SettledBy == queue.ByAnswer || intent.SettledBy == queue.ByReplay)
 	added := &target{
-		id: intent.ID, identity: w.identity, state: intent.State, sent: intent.WasOnWire(),
+		id: intent.ID, identity: digestOf(intent.Scope, intent.LookupKey()), state: intent.State, sent: intent.WasOnWire(),
+		freesKey: intent.FreesKey(),
 		answered: answered, imported: intent.Origin == queue.Imported, sending: sendingOf(intent, terms), slack: usualSlack,
 		shape: w.content.shape, content: w.content.digest(), amount: w.amount, unknown: w.unknown, empty: w.content.isEmpty(),
 	}

@@ -163,7 +163,7 @@ func (m *matching) placeByName(number rowNumber, row statement.Row, holders, byI
 		return false, nil
 	}
 	chosen := candidates[len(candidates)-1]
-	isOther := func(each holder) bool { return each.borrowed || each.identity != chosen.identity }
+	isOther := func(each holder) bool { return each.borrowed || !each.leadsTo(chosen.target) }
 	// A list that was cut may have lost another that fits.
 	if slices.ContainsFunc(candidates, isOther) || len(holders) >= holdersMax {
 		m.shareName(number, candidates)
@@ -172,6 +172,12 @@ func (m *matching) placeByName(number rowNumber, row statement.Row, holders, byI
 	m.countUnits(row, chosen.target)
 	m.give(chosen.target, hit{row: number, byKey: isKey, byID: hasID(chosen), fits: len(fitting) > 0, status: statusOf(row)})
 	return true, nil
+}
+
+// leadsTo reports whether the two are one intent, or this one has passed its key to the other.
+// Two that both keep a key are at two accounts, even if an edit of key.scoped_by has left them with one scope.
+func (t *target) leadsTo(later *target) bool {
+	return t == later || t.identity == later.identity && t.freesKey
 }
 
 func isOwn(each holder) bool { return !each.borrowed }

@@ -49,17 +49,16 @@ func (m matcher) place(record *selector.Message, deliveryID string) (placing, er
 	return result, err
 }
 
-// inOneAccount is for writes that are listed newest first. Within an account, only an evidence set's key passes to a later write.
+// inOneAccount is for writes that are listed newest first. Equal scopes do not settle it, since key.scoped_by may have been edited.
+// But within one account, a later write has a key only if the earlier one has freed it.
 func inOneAccount(holders []*publisher.Subject) bool {
-	account := holders[0].Account()
 	newest := map[string]queue.ID{}
 	for _, holder := range holders {
-		intent := holder.Intent
-		later, taken := newest[intent.LookupKey()]
-		if holder.Account() != account || taken && later != intent.ID && !intent.EvidenceSet {
+		intent, key := holder.Intent, holder.Intent.LookupKey()
+		newest[key] = cmp.Or(newest[key], intent.ID)
+		if intent.Scope != holders[0].Intent.Scope || intent.ID != newest[key] && !intent.FreesKey() {
 			return false
 		}
-		newest[intent.LookupKey()] = cmp.Or(later, intent.ID)
 	}
 	return true
 }
@@ -132,7 +131,7 @@ func (m matcher) placeByID(record *selector.Message, deliveryID string) (placing
 	// Each account, path or resource may count its records for itself.
 	countsApart := func(holder *publisher.Subject) bool {
 		this, first := holder.Intent, holders[0].Intent
-		return holder.Account() != holders[0].Account() || this.Resource != first.Resource || this.Path != first.Path
+		return this.Scope != first.Scope || this.Resource != first.Resource || this.Path != first.Path
 	}
 	if slices.ContainsFunc(holders, countsApart) {
 		return unplaced, nil
