@@ -123,11 +123,16 @@ func takePlace(ledger Ledger, intent *Intent, now Moment) error {
 
 func (i *Intent) supersede(by ID, now Moment) {
 	// Whoever ordered a retry accepted to undo the writes that they knew of, and no other.
-	news := i.SupersededBy == 0 || i.SupersededBy != by && (i.Order != nil || i.Approval != nil)
+	news := i.SupersededBy == 0 || i.SupersededBy != by && i.mayBeRetried()
 	i.SupersededBy = by
-	if !news {
-		return
+	if news {
+		i.learnOfLater(by, now)
 	}
+}
+
+func (i *Intent) mayBeRetried() bool { return i.Order != nil || i.Approval != nil }
+
+func (i *Intent) learnOfLater(by ID, now Moment) {
 	grounds := fmt.Sprintf("intent %d, a later write to %s, may have run", by, i.Resource)
 	i.recordTurn(Event{At: now.Wall, Actor: reconcilerActor, Kind: EventSuperseded, Grounds: grounds})
 	i.VoidOrder(Superseded.Explain(), now)
@@ -148,7 +153,14 @@ func tellNeighbours(ledger Ledger, before, after *Intent, terms Terms, now Momen
 	landed := before.State == Sending && after.State != Sending
 	if ran && after.Origin != Imported || landed {
 		isLater := func(other *Intent) bool { return other.ID >= after.ID }
-		if err := advanceOpen(ledger, relations, after, 0, isLater, terms, now); err != nil {
+		tell := func(older *Intent) error {
+			// A still newer write hides this one from takePlace, and whoever accepted to undo that did not know of this.
+			if ran && after.follows(older) && older.SupersededBy != after.ID && older.mayBeRetried() {
+				older.learnOfLater(after.ID, now)
+			}
+			return nil
+		}
+		if err := advanceOpen(ledger, relations, after, 0, isLater, tell, terms, now); err != nil {
 			return err
 		}
 	}
@@ -162,7 +174,7 @@ func tellNeighbours(ledger Ledger, before, after *Intent, terms Terms, now Momen
 	}
 	// The writes behind the next one that blocks are waiting for that one.
 	blocks := func(other *Intent) bool { return other.Blocks }
-	return advanceOpen(ledger, relations, after, after.ID, blocks, terms, now)
+	return advanceOpen(ledger, relations, after, after.ID, blocks, func(*Intent) error { return nil }, terms, now)
 }
 
 // advanceImports is for a resource with imported writes, where the ids do not say which came before one that has run.
@@ -195,14 +207,16 @@ func advanceImports(ledger Ledger, relations Relations, run *Intent, terms Terms
 	}
 }
 
-// advanceOpen advances the open writes to a resource that come after an id, up to and with the one that isLast.
-func advanceOpen(ledger Ledger, relations Relations, of *Intent, after ID, isLast func(*Intent) bool, terms Terms, now Moment) error {
+// advanceOpen applies a change to the open writes to a resource that come after an id, up to and with the one that isLast.
+func advanceOpen(
+	ledger Ledger, relations Relations, of *Intent, after ID, isLast func(*Intent) bool, change func(*Intent) error, terms Terms, now Moment,
+) error {
 	for {
 		next, err := relations.Neighbour(of, OpenList, after)
 		if next == nil || err != nil || next.ID == of.ID {
 			return err
 		}
-		_, err = Apply(ledger, next.ID, terms, now, func(*Intent) error { return nil })
+		_, err = Apply(ledger, next.ID, terms, now, change)
 		if err != nil || isLast(next) {
 			return err
 		}

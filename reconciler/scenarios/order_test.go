@@ -45,6 +45,26 @@ func TestInvariant11AnOlderWriteNeverUndoesANewerOne(t *testing.T) {
 	w.reaches(older, queue.Confirmed)
 }
 
+func TestALaterWriteVoidsARetryThoughAStillNewerOneWasKnown(t *testing.T) {
+	w := newWorld(t, remembering, leaseSlow)
+	w.publisher.Fail(sandbox.LoseRequest)
+	oldest := w.send(put("oldest", "/records/7")).ID
+	must(w.PauseDestination(w.ctx, "d", true))
+	middle := must(w.Submit(w.ctx, put("middle", "/records/7"))).ID
+	must(w.decide(middle, queue.Hold))
+	must(w.PauseDestination(w.ctx, "d", false))
+	w.send(put("newest", "/records/7"))
+
+	must(w.PauseDestination(w.ctx, "d", true))
+	must(w.retryAtRisk(oldest))
+	must(w.decide(oldest, queue.Hold))
+	must(w.decide(middle, queue.Release))
+	must(w.retryAtRisk(middle))
+	must(w.PauseDestination(w.ctx, "d", false))
+	w.reaches(middle, queue.Confirmed)
+	same(t, "the oldest write", must(w.Show(w.ctx, oldest)).State, queue.Review)
+}
+
 func TestABacklogReachesEachResourceInOrder(t *testing.T) {
 	const resources, versions = 6, 5
 	w := newWorld(t, remembering, "")

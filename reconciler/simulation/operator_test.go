@@ -173,9 +173,10 @@ func (w *world) judgeDecision(each *write, made decided, durable bool, err error
 	w.log("%s: the operator says %s, accepting risk %t: %v", each, decision.Action, decision.AcceptDuplicateRisk, err)
 	if refused, ok := errors.AsType[*queue.Refusal](err); ok {
 		w.reached("decision refused as " + string(refused.Code))
-		// After a restore, a sweep finds out which writes a later one may have undone. If it has failed, the decision finds out first.
-		unswept := each.restores > 0 && w.process.failures > 0 && before.Ordering != "" && before.SupersededBy == 0
-		current := untouched && !unswept
+		// A restore or an edit of scoped_by can bring a later write to light, and the decision may be the first to find it.
+		later := each.newestRival(believedRun)
+		mayFindLater := later != nil && before.SupersededBy != later.id || each.scoped != each.destination.file.scoped && before.Ordering != ""
+		current := untouched && !mayFindLater
 		w.require(refused.Code != queue.Stale || !current, historyOnlyGrows, each, "a decision on the current version was refused as stale")
 		disputable := decision.Action == queue.Dispute && (before.State == queue.Confirmed || before.State == queue.Rejected)
 		w.require(!disputable || refused.Code == queue.Stale, openToCorrection, each, "its verdict cannot be disputed: %v", err)
