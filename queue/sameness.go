@@ -15,6 +15,8 @@ type Identity struct {
 	TwinHash string
 	// ScopedBy lists the headers that choose an account, each with the value that the destination sends if the request has none.
 	ScopedBy []Header
+	// OnceScopedBy is the other values that ScopedBy may have had, under which a twin's original would be filed.
+	OnceScopedBy [][]Header
 	// Route is the name by which Terms.Routes knows the write.
 	Route string
 	// Resource is what the write changes. It matters only with an Ordering.
@@ -86,6 +88,14 @@ func Rescope(ledger Ledger, id ID, scopedBy []Header) error {
 	}
 	intent.Scope = scope
 	return ledger.Save(intent)
+}
+
+// HasLeftAccount reports whether the intent's headers would now choose another account, because the file gives one of them another value.
+func (i *Intent) HasLeftAccount(scopedBy, headers []Header) bool {
+	if i.Scope == "" || len(scopedBy) == 0 || !strings.HasPrefix(i.Scope, ScopeRule(scopedBy)) {
+		return false
+	}
+	return Identity{ScopedBy: scopedBy}.scope(headers) != i.Scope
 }
 
 // Scope names the account that the submission's headers choose, and is empty if they choose none.
@@ -233,8 +243,10 @@ func (i *Intent) Fingerprint() Fingerprint {
 	if i.TwinHash == "" {
 		return i.exactFingerprint()
 	}
-	return sha256.Sum256([]byte(i.TwinHash + i.Scope))
+	return twinFingerprint(i.TwinHash, i.Scope)
 }
+
+func twinFingerprint(twinHash, scope string) Fingerprint { return sha256.Sum256([]byte(twinHash + scope)) }
 
 func (i *Intent) exactFingerprint() Fingerprint {
 	return sha256.Sum256([]byte(strings.Join([]string{i.Destination, i.Method, i.Path, i.GivenSHA256}, "\x00")))
@@ -243,27 +255,20 @@ func (i *Intent) exactFingerprint() Fingerprint {
 // Fingerprints lists each that a copy of the submission may have been stored under.
 func (s Submission) Fingerprints() []Fingerprint {
 	given := s.given()
-	unscoped := Intent{TwinHash: given.TwinHash}
-	switch {
-	case given.TwinHash == "":
+	if given.TwinHash == "" {
 		return []Fingerprint{given.exactFingerprint()}
-	case given.Scope == "":
-		return append(s.formerFingerprints(), given.Fingerprint(), given.exactFingerprint())
 	}
-	return []Fingerprint{given.Fingerprint(), unscoped.Fingerprint(), given.exactFingerprint()}
-}
-
-// formerFingerprints is for a header that looks as if it chose an account, and may have been taken out of key.scoped_by.
-func (s Submission) formerFingerprints() []Fingerprint {
-	var fingerprints []Fingerprint
-	for _, header := range s.Request.Headers {
-		if NamesAccount(header.Name) {
-			former := Identity{ScopedBy: []Header{{Name: header.Name}}}
-			copied := Intent{TwinHash: s.Identity.TwinHash, Scope: former.scope(s.Request.Headers)}
-			fingerprints = append(fingerprints, copied.Fingerprint())
+	fingerprints := []Fingerprint{given.Fingerprint()}
+	if given.Scope != "" {
+		fingerprints = append(fingerprints, twinFingerprint(given.TwinHash, ""))
+	}
+	for _, scopedBy := range s.Identity.OnceScopedBy {
+		former := Identity{ScopedBy: scopedBy}.scope(s.Request.Headers)
+		if former != "" && former != given.Scope {
+			fingerprints = append(fingerprints, twinFingerprint(given.TwinHash, former))
 		}
 	}
-	return fingerprints
+	return append(fingerprints, given.exactFingerprint())
 }
 
 // Identify gives an intent what its destination's file makes of its request.

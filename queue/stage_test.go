@@ -209,6 +209,7 @@ func (s *stage) submission(origin queue.Origin, key, body string) queue.Submissi
 	if s.scopedBy != "" {
 		submission.Identity.ScopedBy = []queue.Header{{Name: s.scopedBy}}
 	}
+	submission.Identity.OnceScopedBy = [][]queue.Header{{{Name: "X-Tenant"}}}
 	if tenant := s.options["tenant"]; tenant != "" {
 		submission.Request.Headers = []queue.Header{{Name: "X-Tenant", Value: tenant}}
 	}

@@ -49,6 +49,8 @@ type Destination struct {
 	Headers http.Header
 	// ScopedBy lists the headers that choose an account, each with its value in Headers.
 	ScopedBy []queue.Header
+	// OnceScopedBy is the other lists that key.scoped_by may have held. It is not in the file: whoever has the store sets it.
+	OnceScopedBy [][]queue.Header
 	Auth     Auth
 	// OAuth2 is set for AuthOAuth2.
 	OAuth2 *OAuth2

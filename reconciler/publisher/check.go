@@ -29,6 +29,9 @@ func (p *Publisher) Check(ctx context.Context, intent *queue.Intent, request que
 	if check == nil && !p.isRelay() {
 		return queue.Finding{Trouble: "the profile has no way to read back this kind of write"}, Signal{}
 	}
+	if intent.HasLeftAccount(p.destination.ScopedBy, request.Headers) {
+		return queue.Finding{Trouble: otherAccount}, Signal{}
+	}
 	who, err := p.credentials(ctx)
 	if err != nil {
 		return queue.Finding{Trouble: p.redactor.line(err.Error())}, p.signalOfFailure(err)

@@ -171,7 +171,7 @@ func TestPaging(t *testing.T) {
 
 func TestACheckLooksInTheWritesAccountWhetherOrNotItsHeaderIsListed(t *testing.T) {
 	p, server := serve(t, "[key]\nscoped_by = ['seller']\n"+listCheck+"forward_headers = ['x-version']\n", answering(200, `{"items": []}`))
-	carried := map[string]string{"Seller": "s1", "X-Tenant-Id": "t1", "X-Version": "2", "X-Trace": ""}
+	carried := map[string]string{"Seller": "s1", "X-Tenant-Id": "t1", "X-Version": "2", "X-Trace": "", "X-Merchant-Signature": ""}
 	var request queue.Request
 	for name, value := range carried {
 		request.Headers = append(request.Headers, queue.Header{Name: name, Value: cmp.Or(value, "left behind")})

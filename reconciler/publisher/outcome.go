@@ -93,6 +93,9 @@ func (p *Publisher) Poll(ctx context.Context, intent *queue.Intent, request queu
 	if rules == nil || rules.Path == nil {
 		return Poll{Trouble: "the profile has no outcome.path for this kind of write"}, Signal{}
 	}
+	if intent.HasLeftAccount(p.destination.ScopedBy, request.Headers) {
+		return Poll{Trouble: otherAccount}, Signal{}
+	}
 	names := write.values.Names
 	names["key"], names["id"], names["reference"] = intent.KeyOnWire(), intent.RemoteID, intent.Reference
 	question, err := p.pollCall(write, intent.Location)

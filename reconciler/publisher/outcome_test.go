@@ -85,6 +85,20 @@ func TestAPollEscapesTheIDAndAsksInTheWritesAccount(t *testing.T) {
 	}
 }
 
+func TestAWriteIsNotPolledInTheAccountThatTheFileHasSinceChosen(t *testing.T) {
+	text := "[key]\nscoped_by = ['Seller']\n[headers]\nSeller = 'b'\n" + payouts + "path = '/payouts/{id}'\n"
+	p, server := serve(t, text, answering(200, `{"status": "FAILED"}`))
+	for seller, wantPolls := range map[string]int{"a": 0, "b": 1} {
+		intent := &queue.Intent{RemoteID: "p1"}
+		intent.Identify(queue.Identity{ScopedBy: []queue.Header{{Name: "Seller", Value: seller}}}, nil)
+		before := len(server.seen())
+		polled, _ := p.Poll(t.Context(), intent, queue.Request{Method: "POST", Path: "/payouts"}, time.Now())
+		if polls := len(server.seen()) - before; polls != wantPolls || (polled.Trouble == "") != (polls == 1) {
+			t.Errorf("a write for %s was polled %d times, and gave %v", seller, polls, polled)
+		}
+	}
+}
+
 func TestAFailedPollIsNoFailureOfTheWrite(t *testing.T) {
 	for name, read := range map[string]http.HandlerFunc{
 		"404":       answering(404, `{"status": "FAILED"}`),

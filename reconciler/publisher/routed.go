@@ -23,6 +23,7 @@ func (p *Publisher) routed(given queue.Request) Routed {
 func (r Routed) Identify() queue.Identity {
 	identity := r.write.identity(r.Request)
 	identity.ScopedBy = r.publisher.destination.ScopedBy
+	identity.OnceScopedBy = r.publisher.destination.OnceScopedBy
 	return identity
 }
 

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,11 +36,42 @@ func TestOneKeyAtTwoAccountsIsTwoWrites(t *testing.T) {
 	w.wire(2, 2)
 }
 
+func TestATwinIsFoundAcrossAnEditOfScopedBy(t *testing.T) {
+	seller := func(key, name string) service.Write {
+		write := writeOf("pay")
+		write.Key = key
+		write.Headers = []queue.Header{{Name: "Seller", Value: name}}
+		return write
+	}
+	for _, edited := range []string{`[]`, `["Seller", "Region"]`} {
+		t.Run(edited, func(t *testing.T) {
+			w := newWorld(t, sandbox.Options{}, "[key]\nscoped_by = [\"Seller\"]\n")
+			w.publisher.Fail(sandbox.LoseAnswer)
+			w.send(seller("first", "a"))
+			w.destination("d", w.publisher, "[key]\nscoped_by = "+edited+"\n")
+			same(t, "for the same seller", w.isTwin(seller("second", "a")), true)
+			same(t, "for another, while sellers are told apart", w.isTwin(seller("third", "b")), edited == `[]`)
+		})
+	}
+}
+
 func TestAnotherAccountInTheFileEndsTheLeases(t *testing.T) {
 	w := newWorld(t, remembering, leaseSlow+"[headers]\nX-Tenant = \"north\"\n")
 	id := w.lose("pay", sandbox.LoseAnswer)
 	w.destination("d", w.publisher, leaseSlow+"[headers]\nX-Tenant = \"south\"\n")
 	same(t, "reason", w.reaches(id, queue.Review).Reason, queue.DestinationChanged)
+}
+
+func TestAWriteIsNotCheckedInTheAccountThatTheFileHasSinceChosen(t *testing.T) {
+	chooses := func(seller string) string {
+		return "[key]\nscoped_by = [\"Seller\"]\n[headers]\nSeller = \"" + seller + "\"\n" + byKey
+	}
+	w := newWorld(t, sandbox.Options{}, chooses("a"))
+	w.publisher.Fail(sandbox.Status(http.StatusInternalServerError))
+	first := w.send(writeOf("pay")).ID
+	w.destination("d", w.publisher, chooses("b"))
+	same(t, "the second account's write", w.send(writeOf("pay")).ID, first+1)
+	same(t, "evidence for the first", must(w.Check(w.ctx, first)).Evidence, queue.Inconclusive)
 }
 
 func TestTwinsAreComparedWithoutThePlaceOfTheKey(t *testing.T) {

@@ -121,6 +121,7 @@ func (r *Registry) read(name string, old *Loaded) *Loaded {
 	if found == nil {
 		return nil
 	}
+	parsed := found.Destination
 	if found.retry && old != nil && old.Err == nil && old.sources.untouched() {
 		found.sources = old.sources
 		found.Text = old.Text
@@ -129,6 +130,9 @@ func (r *Registry) read(name string, old *Loaded) *Loaded {
 	}
 	err := r.Store.View(func(tx *storage.Tx) error {
 		found.State, found.StateDamaged = ReadState(tx, name)
+		if parsed != nil {
+			parsed.OnceScopedBy = onceScopedBy(tx, parsed)
+		}
 		return nil
 	})
 	if err != nil && found.Err == nil {

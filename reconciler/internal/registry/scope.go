@@ -1,14 +1,19 @@
 package registry
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/indoubt/indoubt/queue"
+	"github.com/indoubt/indoubt/reconciler/destination"
 	"github.com/indoubt/indoubt/storage"
 )
 
 // scopeRules holds the queue.ScopeRule by which each destination's ordered intents are filed. No entry is the empty rule.
 const scopeRules storage.Shelf[string] = "scope-rules"
+
+// scopeLists holds the headers' names for each rule that any destination has had. So it needs no care when one is renamed.
+const scopeLists storage.Shelf[[]string] = "scope-lists"
 
 // rescopeChunk keeps one commit from holding up the writes that wait behind it.
 const rescopeChunk = 500
@@ -49,7 +54,34 @@ func (r *Registry) rescope(name string, scopedBy []queue.Header) error {
 			return err
 		}
 	}
-	return r.Store.Update(func(tx *storage.Tx) error { return scopeRules.Put(tx, name, rule) })
+	return r.Store.Update(func(tx *storage.Tx) error {
+		return errors.Join(keepScopeList(tx, scopedBy), scopeRules.Put(tx, name, rule))
+	})
+}
+
+func keepScopeList(tx *storage.Tx, scopedBy []queue.Header) error {
+	if len(scopedBy) == 0 {
+		return nil
+	}
+	var names []string
+	for _, header := range scopedBy {
+		names = append(names, header.Name)
+	}
+	return scopeLists.Put(tx, queue.ScopeRule(scopedBy), names)
+}
+
+// onceScopedBy gives the lists other than the destination's own, with the values that it sends. It passes over one that is damaged.
+func onceScopedBy(tx *storage.Tx, parsed *destination.Destination) (lists [][]queue.Header) {
+	for names := range scopeLists.Backward(tx) {
+		var list []queue.Header
+		for _, name := range names {
+			list = append(list, queue.Header{Name: name, Value: parsed.Headers.Get(name)})
+		}
+		if list != nil && !slices.Equal(list, parsed.ScopedBy) {
+			lists = append(lists, list)
+		}
+	}
+	return lists
 }
 
 func rescopeAll(tx *storage.Tx, ids []queue.ID, scopedBy []queue.Header) error {
