@@ -246,7 +246,9 @@ func (i *Intent) Fingerprint() Fingerprint {
 	return twinFingerprint(i.TwinHash, i.Scope)
 }
 
-func twinFingerprint(twinHash, scope string) Fingerprint { return sha256.Sum256([]byte(twinHash + scope)) }
+func twinFingerprint(twinHash, scope string) Fingerprint {
+	return sha256.Sum256([]byte(twinHash + scope))
+}
 
 func (i *Intent) exactFingerprint() Fingerprint {
 	return sha256.Sum256([]byte(strings.Join([]string{i.Destination, i.Method, i.Path, i.GivenSHA256}, "\x00")))

@@ -51,7 +51,8 @@ type Destination struct {
 	ScopedBy []queue.Header
 	// OnceScopedBy is the other lists that key.scoped_by may have held. It is not in the file: whoever has the store sets it.
 	OnceScopedBy [][]queue.Header
-	Auth     Auth
+
+	Auth Auth
 	// OAuth2 is set for AuthOAuth2.
 	OAuth2 *OAuth2
 	Whoami Whoami
