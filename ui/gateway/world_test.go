@@ -27,13 +27,14 @@ const (
 // world is a gateway in front of one destination, d.
 type world struct {
 	testing.TB
-	rig       *harness.Home
-	home      string
-	publisher *sandbox.Publisher
-	service   *service.Service
-	address   string
-	token     string
-	stop      func()
+	rig        *harness.Home
+	home       string
+	publisher  *sandbox.Publisher
+	service    *service.Service
+	address    string
+	token      string
+	secretFile string
+	stop       func()
 }
 
 func must(t testing.TB, err error) {
@@ -53,12 +54,10 @@ func newWorld(t testing.TB, tables string) *world {
 	must(t, err)
 	rig := harness.NewHome(t)
 	w := &world{TB: t, rig: rig, home: rig.Path, publisher: publisher}
-	secretFile := filepath.Join(t.TempDir(), "secret")
-	must(t, os.WriteFile(secretFile, []byte(secret), 0o600))
-	for _, name := range []string{"d", "other"} {
-		settings := fmt.Sprintf("profile = \"http\"\n%s\n[auth]\ntype = \"bearer\"\nsecret = %q\n", tables, "file:"+secretFile)
-		rig.Destination(name, publisher.URL(), settings)
-	}
+	w.secretFile = filepath.Join(t.TempDir(), "secret")
+	must(t, os.WriteFile(w.secretFile, []byte(secret), 0o600))
+	w.point("d", tables)
+	w.point("other", tables)
 	w.token = w.issue(service.TokenOrder{Destination: "d"})
 	w.start()
 	t.Cleanup(func() {
@@ -66,6 +65,11 @@ func newWorld(t testing.TB, tables string) *world {
 		w.stop()
 	})
 	return w
+}
+
+func (w *world) point(name, tables string) {
+	settings := fmt.Sprintf("profile = \"http\"\n%s\n[auth]\ntype = \"bearer\"\nsecret = %q\n", tables, "file:"+w.secretFile)
+	w.rig.Destination(name, w.publisher.URL(), settings)
 }
 
 func (w *world) start() {
@@ -144,6 +148,19 @@ func (w *world) expectSent(count int) {
 
 func (w *world) awaitSent(count int) {
 	must(w, w.publisher.Await(w.Context(), func() bool { return w.publisher.Tally().Requests >= count }))
+}
+
+// awaitIntent returns once an intent has been registered.
+func (w *world) awaitIntent(id queue.ID) {
+	query := service.EventQuery{Wait: time.Minute}
+	for {
+		page, err := w.service.Events(w.Context(), query)
+		must(w, err)
+		if _, err := w.service.Show(w.Context(), id); err == nil {
+			return
+		}
+		query.After = page.Cursor
+	}
 }
 
 func (w *world) awaitVerdict(id queue.ID, want queue.State) {

@@ -144,6 +144,34 @@ func TestACallerThatHangsUpBeforeItsTurnIsNotSent(t *testing.T) {
 	w.expectLeftAlone("k", 0)
 }
 
+func TestACallerAtAnotherAccountKeepsNoWriteAskedFor(t *testing.T) {
+	const oneAtATime = "[pace]\nconcurrency = 1\n"
+	w, release := newWorld(t, lease+oneAtATime), make(chan struct{})
+	w.publisher.Fail(sandbox.After(release, sandbox.OK))
+	ahead := w.postAside("ahead")
+	w.awaitSent(1)
+	gone, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	headers := []queue.Header{{Name: "Idempotency-Key", Value: "k"}, {Name: "Seller", Value: "a"}}
+	askAndLeave := func() {
+		result, err := w.service.Forward(gone, service.Write{Destination: "d", Path: "/records", Headers: headers})
+		if err != nil || result.Intent.ID != 2 || result.Intent.State != queue.Queued {
+			t.Errorf("got %+v, %v", result, err)
+		}
+	}
+	askAndLeave()
+
+	// The write above was stored with no scope, and so is one without the header from now on.
+	w.point("d", strings.Replace(lease, "[key]\n", "[key]\nscoped_by = [\"Seller\"]\n", 1)+oneAtATime)
+	other := w.postAside("k")
+	w.awaitIntent(3)
+	askAndLeave()
+	close(release)
+	w.expect(<-ahead, "201 confirmed")
+	w.expect(<-other, "201 confirmed")
+	w.expectLeftAlone("k", 1)
+}
+
 func TestAnUnattendedDestinationFinishesForTheCaller(t *testing.T) {
 	w := newWorld(t, lease+"[gateway]\nunattended = true\n")
 	w.publisher.Fail(sandbox.LoseRequest)

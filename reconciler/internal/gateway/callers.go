@@ -34,8 +34,9 @@ type keyWaiters struct {
 	*callers
 	name    writeName
 	members int
-	// asking counts the members that still want the write to be sent.
-	asking  int
+	// asking gives the intent of each member that still wants its write to be sent.
+	// After an edit of key.scoped_by, one name can stand for an intent at each of two accounts.
+	asking  map[*call]queue.ID
 	changed chan struct{}
 	// claimed is the latest attempt whose answer a member was given as the original.
 	claimed attemptName
@@ -52,7 +53,7 @@ func (c *callers) join(env core.Env, name writeName) *keyWaiters {
 	defer c.mutex.Unlock()
 	joined := c.byKey[name]
 	if joined == nil {
-		joined = &keyWaiters{callers: c, name: name, changed: make(chan struct{})}
+		joined = &keyWaiters{callers: c, name: name, asking: map[*call]queue.ID{}, changed: make(chan struct{})}
 		c.byKey[name] = joined
 	}
 	joined.members++
@@ -81,23 +82,28 @@ func (w *keyWaiters) next() <-chan struct{} {
 	return w.changed
 }
 
-// startAsking comes before the commit that asks, so that nobody withdraws what this caller asks for.
-func (w *keyWaiters) startAsking() {
+// startAsking is called within the commit that asks, so that no later one withdraws what this member asks for.
+func (w *keyWaiters) startAsking(member *call, id queue.ID) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.asking++
+	w.asking[member] = id
 }
 
-func (w *keyWaiters) stopAsking() {
+func (w *keyWaiters) stopAsking(member *call) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.asking--
+	delete(w.asking, member)
 }
 
-func (w *keyWaiters) nobodyAsks() bool {
+func (w *keyWaiters) anybodyAsksFor(id queue.ID) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	return w.asking == 0
+	for _, asked := range w.asking {
+		if asked == id {
+			return true
+		}
+	}
+	return false
 }
 
 // claim succeeds once for each attempt.

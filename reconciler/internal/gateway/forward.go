@@ -125,13 +125,12 @@ func (g *Gateway) forward(ctx context.Context, submission queue.Submission, regi
 
 // await asks for one attempt, and returns when that has ended or will not be made.
 func (c *call) await(ctx context.Context, submission queue.Submission, ask func(context.Context, queue.Submission) error) error {
-	c.waiters.startAsking()
 	c.changed = c.waiters.next()
 	err := ask(ctx, submission)
 	if err == nil {
 		err = c.wait(ctx, c.until, c.Tasks.Context().Done())
 	}
-	c.waiters.stopAsking()
+	c.waiters.stopAsking(c)
 	// The request is withdrawn even after a failure.
 	withdrawErr := c.withdraw(submission)
 	if withdrawErr != nil {
@@ -179,9 +178,11 @@ func (c *call) ask(ctx context.Context, submission queue.Submission) (err error)
 		}
 		intent, known, err := queue.Register(tx, submission, terms, now)
 		fresh = !known
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
+		}
+		c.waiters.startAsking(c, intent.ID)
+		switch {
 		case !known && !intent.AskedUntil.IsZero():
 			c.awaited = 1
 			c.cause = true
@@ -269,13 +270,13 @@ func (c *call) withdraw(submission queue.Submission) error {
 	if c.intent != nil && c.intent.State.Settled() && !c.lacksAnswer() {
 		return nil
 	}
-	// The last to leave withdraws for all, even one that was refused and never asked.
+	// The last to leave withdraws for all, even one whose own commit failed.
 	rule := func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
 		intent, err := queue.Holder(tx, submission)
 		if _, refused := errors.AsType[*queue.Refusal](err); refused {
 			intent, err = tx.ByKey(submission.Destination, submission.Key)
 		}
-		if err != nil || intent == nil || intent.AskedUntil.IsZero() || !c.waiters.nobodyAsks() {
+		if err != nil || intent == nil || intent.AskedUntil.IsZero() || c.waiters.anybodyAsksFor(intent.ID) {
 			return nil, err
 		}
 		return queue.Apply(tx, intent.ID, terms, now, func(intent *queue.Intent) error {

@@ -38,6 +38,7 @@ func (c *call) askAnswer(context.Context, queue.Submission) error {
 		c.awaited = 0
 		c.cause = false
 		c.until = now.Wall.Add(min(terms.ReplayAfter+terms.Timeout, turnWaitMax))
+		c.waiters.startAsking(c, id)
 		err = c.readAnswer(tx, id)
 		if err != nil {
 			return nil, err
