@@ -10,10 +10,12 @@ import (
 	"hash"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/indoubt/indoubt/queue"
@@ -89,6 +91,25 @@ func TestOnlyASignedDeliveryWithOurKeyIsProof(t *testing.T) {
 	same(t, "challenge", answer, "abc")
 	_, answer = w.postHook("/d", challenge, http.Header{})
 	same(t, "an unsigned challenge is echoed", strings.Contains(answer, "abc"), false)
+}
+
+func TestALargeDeliveryThatIsRefusedGivesItsPlaceBack(t *testing.T) {
+	w := newWorld(t, sandbox.Options{}, hooked)
+	w.write("hook", signingSecret)
+	handler := w.host.Service().WebhookHandler("")
+	spaces := strings.Repeat(" ", 1<<20+1)
+	// There are 64 places.
+	for range 65 {
+		for want, body := range map[int]io.Reader{
+			http.StatusRequestEntityTooLarge: io.MultiReader(strings.NewReader(spaces)),
+			http.StatusRequestTimeout:        io.MultiReader(strings.NewReader(spaces[:70<<10]), iotest.ErrReader(io.ErrUnexpectedEOF)),
+			http.StatusUnauthorized:          strings.NewReader(spaces[:70<<10]),
+		} {
+			answer := httptest.NewRecorder()
+			handler.ServeHTTP(answer, httptest.NewRequestWithContext(w.ctx, http.MethodPost, "/d", body))
+			same(t, "status", answer.Code, want)
+		}
+	}
 }
 
 func TestAFailureIsNoProofInEitherOrder(t *testing.T) {

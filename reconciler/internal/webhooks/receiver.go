@@ -53,8 +53,8 @@ type Receiver struct {
 	Needs
 	address atomic.Pointer[string]
 	workers chan struct{}
-	// buffered counts the bytes of the bodies that are in memory.
-	buffered atomic.Int64
+	// places has an entry for each large body that is in memory.
+	places chan struct{}
 	// Anyone can cause a refusal or a fault, so neither may fill the log.
 	refusals, faults rate.Sometimes
 
@@ -70,6 +70,7 @@ func New(needs Needs) *Receiver {
 	return &Receiver{
 		Needs:    needs,
 		workers:  make(chan struct{}, workersMax),
+		places:   make(chan struct{}, placesMax),
 		refusals: rate.Sometimes{First: 10, Interval: time.Minute},
 		faults:   rate.Sometimes{First: 10, Interval: time.Minute},
 		wake:     make(chan struct{}, 1),

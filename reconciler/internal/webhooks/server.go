@@ -3,7 +3,6 @@ package webhooks
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net"
@@ -20,23 +19,14 @@ import (
 )
 
 const (
-	bodyMax        = 1 << 20
 	headerBytesMax = 16 << 10
 	connectionsMax = 1024
-	// bufferedMax is shared by all the bodies that are being read or applied.
-	bufferedMax = 64 << 20
 	// headerTimeout and readTimeout both count from a request's start, so a sender gains nothing by trickling.
 	headerTimeout = 5 * time.Second
 	readTimeout   = 10 * time.Second
 	// applyTimeout is longer than any sender waits.
 	applyTimeout = 30 * time.Second
 	farewellMax  = 2 * time.Second
-)
-
-var (
-	errTooLarge   = fmt.Errorf("a delivery may have %d MiB", bodyMax>>20)
-	errUnfinished = errors.New("the body was cut short, or came too slowly")
-	errBusy       = errors.New("too many deliveries are under way")
 )
 
 // ParseAddress reads IP:PORT. Without an IP it means loopback, so that nothing is opened to the network unasked.
@@ -86,7 +76,7 @@ func ServeUntil(ctx context.Context, listener net.Listener, handler http.Handler
 		MaxHeaderBytes:               headerBytesMax,
 		ReadHeaderTimeout:            headerTimeout,
 		ReadTimeout:                  readTimeout,
-		WriteTimeout:                 readTimeout + applyTimeout,
+		WriteTimeout:                 readTimeout + placeTimeout + readTimeout + applyTimeout,
 		DisableGeneralOptionsHandler: true,
 		ErrorLog:                     slog.NewLogLogger(log.Handler(), slog.LevelError),
 	}
@@ -109,7 +99,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	name := strings.TrimSuffix(strings.TrimPrefix(request.URL.Path, "/"), "/")
-	reply, err := r.take(name, request)
+	reply, err := r.take(name, w, request)
 	if err == nil {
 		_, _ = io.WriteString(w, reply)
 		return
@@ -146,7 +136,7 @@ func statusOf(err error) int {
 	return http.StatusServiceUnavailable
 }
 
-func (r *Receiver) take(name string, request *http.Request) (reply string, err error) {
+func (r *Receiver) take(name string, w http.ResponseWriter, request *http.Request) (reply string, err error) {
 	if request.ContentLength > bodyMax {
 		return "", errTooLarge
 	}
@@ -154,38 +144,13 @@ func (r *Receiver) take(name string, request *http.Request) (reply string, err e
 	if err != nil {
 		return "", err
 	}
-	metered := &meteredBody{body: request.Body, receiver: r}
-	defer metered.release()
-	body, err := io.ReadAll(metered)
+	body, leave, err := r.readBody(w, request)
 	if err != nil {
 		return "", err
 	}
+	defer leave()
 	// A sender that has stopped waiting has still told us something.
 	ctx, cancel := context.WithTimeout(r.Tasks.Context(), applyTimeout)
 	defer cancel()
 	return r.receive(ctx, found, signature.Delivery{Header: request.Header, Query: request.URL.RawQuery, Body: body})
 }
-
-// meteredBody counts the bytes that have come, and not those that were announced, so an idle sender takes no one's room.
-type meteredBody struct {
-	body     io.Reader
-	receiver *Receiver
-	read     int64
-}
-
-func (m *meteredBody) Read(into []byte) (int, error) {
-	count, err := m.body.Read(into)
-	m.read += int64(count)
-	total := m.receiver.buffered.Add(int64(count))
-	switch {
-	case m.read > bodyMax:
-		return count, errTooLarge
-	case total > bufferedMax:
-		return count, errBusy
-	case err != nil && !errors.Is(err, io.EOF):
-		return count, errUnfinished
-	}
-	return count, err
-}
-
-func (m *meteredBody) release() { m.receiver.buffered.Add(-m.read) }
