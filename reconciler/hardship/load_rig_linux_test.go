@@ -141,14 +141,14 @@ func (r *rig) await(state queue.State, count int) {
 	})
 }
 
-func (r *rig) proc(file string) string {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", r.service.Process.Pid, file))
+func proc(pid int, file string) string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
 	return string(text)
 }
 
-// processor is the time that the service has used. The system counts it in hundredths of a second.
-func (r *rig) processor() time.Duration {
-	_, rest, _ := strings.Cut(r.proc("stat"), ") ")
+// processor is the time that a process has used. The system counts it in hundredths of a second.
+func processor(pid int) time.Duration {
+	_, rest, _ := strings.Cut(proc(pid, "stat"), ") ")
 	fields := strings.Fields(rest)
 	return time.Duration(must(strconv.Atoi(fields[11]))+must(strconv.Atoi(fields[12]))) * 10 * time.Millisecond
 }
@@ -157,11 +157,16 @@ func (r *rig) processor() time.Duration {
 // The store's own pages are left out, since the system takes those back when it likes.
 func (r *rig) within(mebibytes int, each time.Duration, work func()) {
 	r.t.Helper()
-	before, done, peak := r.processor(), make(chan struct{}), 0
+	r.processWithin(r.service.Process.Pid, mebibytes, each, work)
+}
+
+func (r *rig) processWithin(pid, mebibytes int, each time.Duration, work func()) {
+	r.t.Helper()
+	before, done, peak := processor(pid), make(chan struct{}), 0
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		for {
-			if _, line, found := strings.Cut(r.proc("status"), "RssAnon:"); found {
+			if _, line, found := strings.Cut(proc(pid, "status"), "RssAnon:"); found {
 				peak = max(peak, must(strconv.Atoi(strings.Fields(line)[0]))>>10)
 			}
 			select {
@@ -177,7 +182,7 @@ func (r *rig) within(mebibytes int, each time.Duration, work func()) {
 	work()
 	stop()
 	watcher.Wait()
-	used, allowed := r.processor()-before, each*time.Duration(*load)
+	used, allowed := processor(pid)-before, each*time.Duration(*load)
 	r.t.Logf("%d MiB, %s of processor", peak, used)
 	if peak > mebibytes || *load > 0 && used > allowed {
 		r.t.Errorf("the caps are %d MiB and %s", mebibytes, allowed)

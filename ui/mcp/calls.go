@@ -97,15 +97,23 @@ func (s *server) await(ctx context.Context, wait service.Wait) (report, error) {
 	if err == nil {
 		detail, err = s.show(ctx, wait.ID)
 	}
-	if err == nil && ctx.Err() == nil {
-		return reportOf(detail), nil
+	if err != nil || ctx.Err() != nil {
+		return report{}, errors.Join(err, ctx.Err(), s.loseCaller(ctx, wait.ID))
 	}
+	// The message that cancels this call may be among those that wait.
+	if s.input.isBehind() {
+		return reportOf(detail), s.loseCaller(ctx, wait.ID)
+	}
+	return reportOf(detail), nil
+}
+
+func (s *server) loseCaller(ctx context.Context, id queue.ID) error {
 	lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishWithin)
 	defer cancel()
-	_, unrecorded := ask(lasting, s, func(operations service.Operations) (service.Intent, error) {
-		return operations.Wait(lasting, service.Wait{ID: wait.ID, CallerLeft: true})
+	_, err := ask(lasting, s, func(operations service.Operations) (service.Intent, error) {
+		return operations.Wait(lasting, service.Wait{ID: id, CallerLeft: true})
 	})
-	return report{}, errors.Join(err, ctx.Err(), unrecorded)
+	return err
 }
 
 // intentName is an id or a key.

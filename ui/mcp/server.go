@@ -35,6 +35,7 @@ type Options struct {
 
 type server struct {
 	Options
+	input      *input
 	mutex      sync.Mutex
 	operations service.Operations
 	// largeBodies is held while one is being submitted.
@@ -44,15 +45,15 @@ type server struct {
 // Serve speaks the protocol until in ends or ctx does. It writes nothing else to out.
 func Serve(ctx context.Context, options Options, in io.Reader, out io.Writer) error {
 	options.Destinations = slices.Compact(slices.Sorted(slices.Values(options.Destinations)))
-	s := &server{Options: options}
+	s := &server{Options: options, input: newInput(in)}
 	if err := s.checkDestinations(ctx); err != nil {
 		return err
 	}
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "indoubt", Version: options.Version}, &sdk.ServerOptions{Instructions: instructions})
-	protocol.AddTool(s.sendTool(), handler(ctx, s.send))
-	protocol.AddTool(s.waitTool(), handler(ctx, s.wait))
-	protocol.AddTool(s.readTool(), handler(ctx, s.read))
-	err := protocol.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: openWriter{out}, MaxLineLength: messageMax})
+	protocol.AddTool(s.sendTool(), handler(ctx, s.input, s.send))
+	protocol.AddTool(s.waitTool(), handler(ctx, s.input, s.wait))
+	protocol.AddTool(s.readTool(), handler(ctx, s.input, s.read))
+	err := protocol.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(s.input), Writer: openWriter{out}, MaxLineLength: messageMax})
 	if errors.Is(err, context.Canceled) || errors.Is(err, io.EOF) {
 		return nil
 	}

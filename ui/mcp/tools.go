@@ -81,8 +81,10 @@ func (s *server) readTool() *sdk.Tool {
 }
 
 // handler reads the arguments itself, because the SDK's typed tools take numbers through floats, which would round an amount or an id.
-func handler[In any](serving context.Context, run func(context.Context, In) (report, error)) sdk.ToolHandler {
+func handler[In any](serving context.Context, from *input, run func(context.Context, In) (report, error)) sdk.ToolHandler {
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		release := from.hold(len(request.Params.Arguments))
+		defer release()
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		forget := context.AfterFunc(serving, cancel)
