@@ -113,6 +113,7 @@ func (i *Intent) startAttempt(attempt Attempt, actor string, terms Terms, now Mo
 		i.State = Sending
 	}
 	i.Order, i.AskedUntil, i.Obstacle, i.MeantFor = nil, time.Time{}, "", ""
+	i.SentWith = terms.AccountHeaders
 	if i.SentTo == "" {
 		i.SentTo = terms.URL
 	}

@@ -141,6 +141,8 @@ type Intent struct {
 
 	Lease       *Lease    `json:"lease,omitempty"`
 	FirstSentAt time.Time `json:"first_sent_at,omitzero"`
+	// SentWith is the destination's account headers at the latest attempt. With others, a record is of another account.
+	SentWith AccountHeaders `json:"sent_with,omitempty"`
 	// SentTo is the destination's URL when the intent fell into doubt. It is sent nowhere else.
 	SentTo       string   `json:"sent_to,omitempty"`
 	LastAttempt  *Attempt `json:"last_attempt,omitempty"`

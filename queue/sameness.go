@@ -116,19 +116,6 @@ func headerValue(headers []Header, name string) string {
 	return strings.Join(values, ",")
 }
 
-var accountWords = []string{"account", "tenant", "organisation", "organization", "merchant", "workspace", "project"}
-
-// NamesAccount reports whether a header's name suggests that it chooses an account.
-func NamesAccount(headerName string) bool {
-	name := strings.ToLower(headerName)
-	for word := range strings.FieldsFuncSeq(name, func(char rune) bool { return char == '-' || char == '_' }) {
-		if word == "org" || word == "orgid" {
-			return true
-		}
-	}
-	return slices.ContainsFunc(accountWords, func(word string) bool { return strings.Contains(name, word) })
-}
-
 // accountMatch is how the account of a stored intent compares with that of a submission.
 type accountMatch int
 

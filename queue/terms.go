@@ -9,6 +9,8 @@ type Terms struct {
 	URL string
 	// Carriage describes how the key travels. A lease is lost when it changes.
 	Carriage string
+	// AccountHeaders stands for the destination's own headers that seem to choose an account.
+	AccountHeaders AccountHeaders
 	// Account stands for whoever the secret belongs to. It is empty when the secret has not been read.
 	Account string
 	Owner   string

@@ -67,6 +67,7 @@ func TestAFullFileGivesItsTerms(t *testing.T) {
 		URL: "https://api.example.com/v1", Carriage: "header Idempotency-Key", Owner: "Zoë", Timeout: 20 * time.Second,
 		Window: 36 * time.Hour, Margin: time.Hour, ReplayAfter: 20 * time.Second, ReplayMax: 3,
 		CanCheck: true, CheckEvery: 2 * time.Second, CheckFor: time.Hour, AllowTwins: true, IDsPerPath: true, Unattended: true,
+		AccountHeaders: queue.AccountHeadersOf(nil),
 	}
 	if d.Terms != want {
 		t.Errorf("terms %+v", d.Terms)

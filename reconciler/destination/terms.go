@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/indoubt/indoubt/queue"
 )
 
 const (
@@ -22,6 +24,7 @@ func (d *Destination) readTerms(r reader) {
 	terms.Owner = r.text("owner")
 	terms.Timeout = r.duration("timeout", defaultTimeout, time.Millisecond)
 	d.readScope(r)
+	terms.AccountHeaders = queue.AccountHeadersOf(d.Headers)
 	terms.Carriage = d.carriage()
 	if terms.Carriage != "" {
 		terms.Carriage += d.accountHeaders()

@@ -29,7 +29,7 @@ func (p *Publisher) Check(ctx context.Context, intent *queue.Intent, request que
 	if check == nil && !p.isRelay() {
 		return queue.Finding{Trouble: "the profile has no way to read back this kind of write"}, Signal{}
 	}
-	if intent.HasLeftAccount(p.destination.ScopedBy, request.Headers) {
+	if p.hasLeftAccount(intent, request.Headers) {
 		return queue.Finding{Trouble: otherAccount}, Signal{}
 	}
 	who, err := p.credentials(ctx)

@@ -93,7 +93,7 @@ func (p *Publisher) Poll(ctx context.Context, intent *queue.Intent, request queu
 	if rules == nil || rules.Path == nil {
 		return Poll{Trouble: "the profile has no outcome.path for this kind of write"}, Signal{}
 	}
-	if intent.HasLeftAccount(p.destination.ScopedBy, request.Headers) {
+	if p.hasLeftAccount(intent, request.Headers) {
 		return Poll{Trouble: otherAccount}, Signal{}
 	}
 	names := write.values.Names

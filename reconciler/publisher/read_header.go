@@ -15,21 +15,17 @@ func (p *Publisher) readHeader(write write, names []string) http.Header {
 	for name, values := range write.message.Header {
 		isNamed := slices.ContainsFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
 		isScope := slices.ContainsFunc(p.destination.ScopedBy, func(scope queue.Header) bool { return scope.Name == name })
-		if isNamed || isScope || mayChooseAccount(name) {
+		if isNamed || isScope || queue.NamesAccount(name) {
 			header[name] = append(header[name], values...)
 		}
 	}
 	return header
 }
 
-// oneRequestWords mark a header that is good for one request alone, such as X-Merchant-Signature.
-var oneRequestWords = []string{"request", "signature", "nonce", "timestamp", "trace", "correlation", "idempoten"}
-
-func mayChooseAccount(headerName string) bool {
-	name := strings.ToLower(headerName)
-	isForOneRequest := slices.ContainsFunc(oneRequestWords, func(word string) bool { return strings.Contains(name, word) })
-	return queue.NamesAccount(name) && !isForOneRequest
-}
-
-// otherAccount is why a write cannot be read about once a default of key.scoped_by has been edited.
+// otherAccount is why a write cannot be read about once a header that chose its account has been edited.
 const otherAccount = "the destination's [headers] now choose another account than the write was made for; put the former value back"
+
+// hasLeftAccount reports whether the file now chooses another account for a write, by a header that is listed or looks like one.
+func (p *Publisher) hasLeftAccount(intent *queue.Intent, headers []queue.Header) bool {
+	return intent.HasLeftAccount(p.destination.ScopedBy, headers) || intent.SentWith.DifferFor(headers, p.destination.Terms.AccountHeaders)
+}

@@ -13,6 +13,8 @@ import (
 type Subject struct {
 	Intent     *queue.Intent
 	comparison comparison
+	// leftAccount means that the file no longer says which account the write was for.
+	leftAccount bool
 }
 
 // Subject gives nil for a write of which this destination's webhooks cannot tell.
@@ -27,7 +29,11 @@ func (r *DeliveryReader) Subject(intent *queue.Intent, request queue.Request) *S
 	write.route = asDelivered(write.route)
 	write.nameKeys(intent)
 	write.values.Names["author"] = r.author
-	return &Subject{Intent: intent, comparison: comparison{publisher: r.publisher, write: write, intent: intent}}
+	return &Subject{
+		Intent:      intent,
+		comparison:  comparison{publisher: r.publisher, write: write, intent: intent},
+		leftAccount: r.publisher.hasLeftAccount(intent, request.Headers),
+	}
 }
 
 // Concerns reports whether a record is of this write's kind, and not of another account.
@@ -46,6 +52,9 @@ func (s *Subject) inAccountOf(record *selector.Message) bool {
 	parsed := s.comparison.publisher.destination
 	if parsed.Webhook.Account == nil {
 		return true
+	}
+	if s.leftAccount {
+		return false
 	}
 	var chosen []string
 	for _, scope := range parsed.ScopedBy {

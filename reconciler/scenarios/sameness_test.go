@@ -74,6 +74,34 @@ func TestAWriteIsNotCheckedInTheAccountThatTheFileHasSinceChosen(t *testing.T) {
 	same(t, "evidence for the first", must(w.Check(w.ctx, first)).Evidence, queue.Inconclusive)
 }
 
+func TestAWriteIsNotCheckedInAnotherAccountThoughItsHeaderIsNotListed(t *testing.T) {
+	const north, south = "[headers]\nX-Tenant = \"north\"\n", "[headers]\nX-Tenant = \"south\"\n"
+	for name, edit := range map[string]struct{ before, after string }{"edited": {north, south}, "added": {"", south}, "removed": {north, ""}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, sandbox.Options{}, edit.before)
+			id := w.lose("pay", sandbox.LoseAnswer)
+			w.stop()
+			w.destination("d", w.publisher, edit.after+byKey)
+			w.start()
+			same(t, "in the other account", must(w.Check(w.ctx, id)).Evidence, queue.Inconclusive)
+			w.destination("d", w.publisher, edit.before+byKey)
+			must(w.Destinations(w.ctx))
+			_, _ = w.Check(w.ctx, id) // The reconciler's own check may have come first.
+			w.reaches(id, queue.Confirmed)
+		})
+	}
+}
+
+func TestAHeaderForOneRequestMakesNoOtherAccount(t *testing.T) {
+	w := newWorld(t, sandbox.Options{}, "")
+	for _, requestID := range []string{"r1", "r2"} {
+		write := writeOf("pay")
+		write.Headers = []queue.Header{{Name: "X-Merchant-Request-Id", Value: requestID}}
+		same(t, "the intent", w.send(write).ID, 1)
+	}
+	w.wire(1, 1)
+}
+
 func TestTwinsAreComparedWithoutThePlaceOfTheKey(t *testing.T) {
 	for name, each := range map[string]struct{ tables, path, body, otherPath, otherBody string }{
 		"a field":   {"[key]\nfield = \"ref\"\n", "/records", `{"ref":"a","n":1}`, "/records", `{"n":1.0,"ref":"b"}`},

@@ -154,6 +154,17 @@ func TestOneKeyAtTwoAccountsProvesOnlyTheOneThatIsNamed(t *testing.T) {
 	same(t, "named", grades(), "proof,")
 }
 
+func TestARecordOfTheAccountThatTheFileHasSinceChosenProvesNothing(t *testing.T) {
+	chooses := func(seller string) string {
+		return fmt.Sprintf("[key]\nscoped_by = [\"Seller\"]\n[headers]\nSeller = %q\n%saccount = \"$.account\"\n", seller, hooked)
+	}
+	w := newWorld(t, sandbox.Options{}, chooses("a"))
+	id := w.lose("k", sandbox.LoseRequest)
+	w.destination("d", w.publisher, chooses("b"))
+	w.deliverHook(`{"id": "r1", "key": "k", "text": "about k", "account": "b"}`)
+	same(t, "evidence", must(w.Show(w.ctx, id)).Evidence, "")
+}
+
 func TestTwoAccountsStayApartThoughTheFileHasNotAlwaysListedTheirHeader(t *testing.T) {
 	for name, each := range map[string]struct{ key, header string }{
 		"a key that is given": {"[key]\n", "Seller"},

@@ -23,6 +23,7 @@ var words = []string{
 	"retry", "caller", "operator", "overdue", "twin", "statement", "webhook", "inconclusive", "likeness", "conflict", "unreached",
 	"flagged", "pruned", "not-executed", "no-lease", "lease-expired", "imported", "look-alike", "pending", "succeeded", "failed",
 	"latest", "strict", "PUT", "PATCH", "DELETE", "application/x-www-form-urlencoded", "application/json; charset=utf-8",
+	"sent_with",
 }
 
 var placeOfWord = func() map[string]int {
