@@ -20,7 +20,7 @@ func (a *app) reissueCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "reissue ID --note T", Short: "Make a write anew under another key",
 		Long: `Send a new write in the place of an intent: under a new key, with the same path and headers, and the same
-or a corrected body. Unless the old one is rejected, both may run, so that risk must be accepted.
+or a corrected body. Unless the old one was rejected or has failed, both may run, so that risk must be accepted.
 Running it again is safe: a second reissue is refused while the first stands.
 Where a second person must approve it, it prints the old intent, sends nothing and exits 0.
 

@@ -202,7 +202,8 @@ func (a *app) checkCommand() *cobra.Command {
 					a.printStory(detail)
 				} else if len(detail.Checks) > 0 {
 					last := detail.Checks[len(detail.Checks)-1]
-					a.say("  %s", strings.TrimSpace(fmt.Sprintf("%s: %s %s", last.Grade, last.Searched, last.Trouble)))
+					told := strings.TrimSpace(fmt.Sprintf("%s %s", last.Searched, last.Trouble))
+					a.say("  %s", strings.TrimSpace(fmt.Sprintf("%s: %s", last.Grade, told)))
 				}
 			})
 		}),
