@@ -146,30 +146,40 @@ func TestACallerThatHangsUpBeforeItsTurnIsNotSent(t *testing.T) {
 
 func TestACallerAtAnotherAccountKeepsNoWriteAskedFor(t *testing.T) {
 	const oneAtATime = "[pace]\nconcurrency = 1\n"
-	w, release := newWorld(t, lease+oneAtATime), make(chan struct{})
-	w.publisher.Fail(sandbox.After(release, sandbox.OK))
-	ahead := w.postAside("ahead")
-	w.awaitSent(1)
-	gone, hangUp := context.WithCancel(t.Context())
-	hangUp()
 	headers := []queue.Header{{Name: "Idempotency-Key", Value: "k"}, {Name: "Seller", Value: "a"}}
-	askAndLeave := func() {
-		result, err := w.service.Forward(gone, service.Write{Destination: "d", Path: "/records", Headers: headers})
-		if err != nil || result.Intent.ID != 2 || result.Intent.State != queue.Queued {
-			t.Errorf("got %+v, %v", result, err)
-		}
-	}
-	askAndLeave()
+	for name, asksAgain := range map[string]bool{"it came before the edit": false, "it comes again after the edit": true} {
+		t.Run(name, func(t *testing.T) {
+			w, release := newWorld(t, lease+oneAtATime), make(chan struct{})
+			w.publisher.Fail(sandbox.After(release, sandbox.OK))
+			ahead := w.postAside("ahead")
+			w.awaitSent(1)
+			ctx, hangUp := context.WithCancel(t.Context())
+			defer hangUp()
+			askForSeller := func() {
+				result, err := w.service.Forward(ctx, service.Write{Destination: "d", Path: "/records", Headers: headers})
+				if err != nil || result.Intent.ID != 2 || result.Intent.State != queue.Queued {
+					t.Errorf("got %+v, %v", result, err)
+				}
+			}
+			var waiting sync.WaitGroup
+			waiting.Go(askForSeller)
+			w.awaitIntent(2)
 
-	// The write above was stored with no scope, and so is one without the header from now on.
-	w.point("d", strings.Replace(lease, "[key]\n", "[key]\nscoped_by = [\"Seller\"]\n", 1)+oneAtATime)
-	other := w.postAside("k")
-	w.awaitIntent(3)
-	askAndLeave()
-	close(release)
-	w.expect(<-ahead, "201 confirmed")
-	w.expect(<-other, "201 confirmed")
-	w.expectLeftAlone("k", 1)
+			// The write above was stored with no scope, and so is one without the header from now on.
+			w.point("d", strings.Replace(lease, "[key]\n", "[key]\nscoped_by = [\"Seller\"]\n", 1)+oneAtATime)
+			other := w.postAside("k")
+			w.awaitIntent(3)
+			hangUp()
+			waiting.Wait()
+			if asksAgain {
+				askForSeller()
+			}
+			close(release)
+			w.expect(<-ahead, "201 confirmed")
+			w.expect(<-other, "201 confirmed")
+			w.expectLeftAlone("k", 1)
+		})
+	}
 }
 
 func TestAnUnattendedDestinationFinishesForTheCaller(t *testing.T) {

@@ -272,10 +272,7 @@ func (c *call) withdraw(submission queue.Submission) error {
 	}
 	// The last to leave withdraws for all, even one whose own commit failed.
 	rule := func(tx *storage.Tx, terms queue.Terms, now queue.Moment) (*queue.Intent, error) {
-		intent, err := queue.Holder(tx, submission)
-		if _, refused := errors.AsType[*queue.Refusal](err); refused {
-			intent, err = tx.ByKey(submission.Destination, submission.Key)
-		}
+		intent, err := c.askedFor(tx, submission)
 		if err != nil || intent == nil || intent.AskedUntil.IsZero() || c.waiters.anybodyAsksFor(intent.ID) {
 			return nil, err
 		}
@@ -294,4 +291,16 @@ func (c *call) withdraw(submission queue.Submission) error {
 	// The store may come back at any moment, so the request has to lapse instead.
 	c.Sleep(c.until.Sub(c.Now().Wall), core.Signals{Service: c.Tasks.Context().Done()})
 	return err
+}
+
+// askedFor goes by the key only if the caller's commit has failed. After an edit of key.scoped_by it may name another account's intent.
+func (c *call) askedFor(tx *storage.Tx, submission queue.Submission) (*queue.Intent, error) {
+	if c.intent != nil {
+		return tx.Intent(c.intent.ID)
+	}
+	intent, err := queue.Holder(tx, submission)
+	if _, refused := errors.AsType[*queue.Refusal](err); refused {
+		return tx.ByKey(submission.Destination, submission.Key)
+	}
+	return intent, err
 }
