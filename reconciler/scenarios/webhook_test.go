@@ -14,6 +14,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -91,6 +92,49 @@ func TestOnlyASignedDeliveryWithOurKeyIsProof(t *testing.T) {
 	same(t, "challenge", answer, "abc")
 	_, answer = w.postHook("/d", challenge, http.Header{})
 	same(t, "an unsigned challenge is echoed", strings.Contains(answer, "abc"), false)
+}
+
+// stall is the end of a body that does not come until it is resumed.
+type stall struct {
+	reached *sync.WaitGroup
+	resume  <-chan struct{}
+}
+
+func (s stall) Read([]byte) (int, error) {
+	s.reached.Done()
+	<-s.resume
+	return 0, io.EOF
+}
+
+func TestALargeDeliveryWaitsBehindStalledOnesAndASmallOnePasses(t *testing.T) {
+	w := newWorld(t, sandbox.Options{}, hooked)
+	w.write("hook", signingSecret)
+	handler := w.host.Service().WebhookHandler("")
+	deliver := func(body io.Reader, header http.Header) int {
+		request := httptest.NewRequestWithContext(w.ctx, http.MethodPost, "/d", body)
+		request.Header = header
+		answer := httptest.NewRecorder()
+		handler.ServeHTTP(answer, request)
+		return answer.Code
+	}
+	large := "{}" + strings.Repeat(" ", 1<<20-2)
+	var stalled, senders sync.WaitGroup
+	resume := make(chan struct{})
+	// There are 64 places.
+	for range 64 {
+		stalled.Add(1)
+		senders.Go(func() { deliver(io.MultiReader(strings.NewReader(large), stall{&stalled, resume}), http.Header{}) })
+	}
+	stalled.Wait()
+	waiting := make(chan int, 1)
+	go func() { waiting <- deliver(strings.NewReader(large), asSlack(large, time.Now())) }()
+	small := deliver(strings.NewReader("{}"), asSlack("{}", time.Now()))
+	answeredEarly := len(waiting) > 0
+	close(resume)
+	senders.Wait()
+	same(t, "the small one", small, http.StatusOK)
+	same(t, "the large one was answered without a place", answeredEarly, false)
+	same(t, "the large one", <-waiting, http.StatusOK)
 }
 
 func TestALargeDeliveryThatIsRefusedGivesItsPlaceBack(t *testing.T) {
