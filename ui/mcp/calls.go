@@ -101,7 +101,7 @@ func (s *server) await(ctx context.Context, wait service.Wait) (report, error) {
 		return report{}, errors.Join(err, ctx.Err(), s.loseCaller(ctx, wait.ID))
 	}
 	// The message that cancels this call may be among those that wait.
-	if s.input.isBehind() {
+	if s.input.mayBeBehind() {
 		return reportOf(detail), s.loseCaller(ctx, wait.ID)
 	}
 	return reportOf(detail), nil
@@ -113,6 +113,10 @@ func (s *server) loseCaller(ctx context.Context, id queue.ID) error {
 	_, err := ask(lasting, s, func(operations service.Operations) (service.Intent, error) {
 		return operations.Wait(lasting, service.Wait{ID: id, CallerLeft: true})
 	})
+	// A caller that may not send cannot send a twin.
+	if refusal, refused := errors.AsType[*queue.Refusal](err); refused && refusal.Code == queue.Forbidden {
+		return nil
+	}
 	return err
 }
 

@@ -16,8 +16,8 @@ type input struct {
 	mutex sync.Mutex
 	freed *sync.Cond
 	held  int
-	// behind lasts from a pause until the calls that caused it have ended.
-	behind bool
+	// hasPaused never returns to false, since nothing tells when the last message that waited has been read.
+	hasPaused bool
 }
 
 func newInput(source io.Reader) *input {
@@ -32,7 +32,7 @@ func (i *input) Read(into []byte) (int, error) {
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
 	for count > 0 && i.held > heldMax {
-		i.behind = true
+		i.hasPaused = true
 		i.freed.Wait()
 	}
 	return count, err
@@ -51,14 +51,13 @@ func (i *input) hold(size int) (release func()) {
 		i.mutex.Lock()
 		defer i.mutex.Unlock()
 		i.held -= size
-		i.behind = i.behind && i.held > largeBody
 		i.freed.Broadcast()
 	}
 }
 
-// isBehind reports whether messages have been kept waiting. One of them may cancel a call that is under way.
-func (i *input) isBehind() bool {
+// mayBeBehind reports whether messages have ever been kept waiting. One that still waits may cancel a call that is under way.
+func (i *input) mayBeBehind() bool {
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
-	return i.behind
+	return i.hasPaused
 }
