@@ -23,7 +23,7 @@ func (p *Publisher) readHeader(write write, names []string) http.Header {
 }
 
 // otherAccount is why a write cannot be read about once a header that chose its account has been edited.
-const otherAccount = "the destination's [headers] now choose another account than the write was made for; put the former value back"
+const otherAccount = "the destination's [headers] now choose another account than the write was made for; undo that edit"
 
 // hasLeftAccount reports whether the file now chooses another account for a write, by a header that is listed or looks like one.
 func (p *Publisher) hasLeftAccount(intent *queue.Intent, headers []queue.Header) bool {
