@@ -87,6 +87,8 @@ type write struct {
 	callerUnanswered bool
 	// answerOwed means that its last gateway caller was told that a repeat can fetch the answer.
 	answerOwed bool
+	// wasBelievedRun stays true when a person takes back their word that it ran.
+	wasBelievedRun bool
 	// hashOnly means that it was imported without its body, so that its meaning was never known.
 	hashOnly bool
 	// curse is the fault that meets its every attempt.

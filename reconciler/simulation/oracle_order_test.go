@@ -38,10 +38,10 @@ func (each *write) newestRival(counts func(*write) bool) (newest *write) {
 // covers reports whether accepting to undo one write, which may be nil, covers another.
 func covers(accepted, undone *write) bool { return accepted != nil && !undone.newerThan(accepted) }
 
-// superseded takes the store's word where it names a write to the same path that may have run.
+// superseded takes the store's word where it names a write to the same path that may have run, or was once said to.
 func (each *write) superseded() bool {
 	by := each.madeIn.w.byID[each.seen.SupersededBy]
-	return by != nil && by.resource == each.resource && believedRun(by) || each.newestRival(believedRun) != nil
+	return by != nil && by.resource == each.resource && by.wasBelievedRun || each.newestRival(believedRun) != nil
 }
 
 // holdsUp reports whether later writes to its resource must wait, whatever the clocks say.

@@ -36,6 +36,7 @@ func (w *world) judgeChange(after *queue.Intent) (starting *write) {
 	}
 	before := each.seen
 	each.seen, each.seenAt = after, w.now
+	each.wasBelievedRun = each.wasBelievedRun || believedRun(each)
 	if before == after || before.Version != after.Version {
 		w.log("%s is %s at version %d: reason %q, evidence %q, flags %v", each, after.State, after.Version, after.Reason, after.Evidence, after.Flags)
 	}
