@@ -122,6 +122,11 @@ func Register(ledger Ledger, submission Submission, terms Terms, now Moment) (*I
 
 // insert stores a new intent. For a reissue, replaced starts with the intent whose place it takes.
 func insert(ledger Ledger, given *Submission, replaced []ID, terms Terms, now Moment) (*Intent, error) {
+	if given.Identity.isMisfiled(terms) {
+		refiled := *given
+		refiled.Identity = given.Identity.filedBy(terms)
+		given = &refiled
+	}
 	original, err := findOriginal(ledger, given, replaced, terms, now)
 	if err != nil {
 		return nil, err

@@ -90,6 +90,19 @@ func Rescope(ledger Ledger, id ID, scopedBy []Header) error {
 	return ledger.Save(intent)
 }
 
+// isMisfiled reports whether an ordered write was on its way to the store while key.scoped_by was edited, and so missed its Rescope.
+func (d Identity) isMisfiled(terms Terms) bool {
+	isOrdered := d.Ordering == Latest || d.Ordering == Strict
+	return isOrdered && terms.ScopedBy != nil && ScopeRule(*terms.ScopedBy) != ScopeRule(d.ScopedBy)
+}
+
+// filedBy gives the identity with the headers that choose an account now.
+func (d Identity) filedBy(terms Terms) Identity {
+	d.OnceScopedBy = append(slices.Clone(d.OnceScopedBy), d.ScopedBy)
+	d.ScopedBy = *terms.ScopedBy
+	return d
+}
+
 // HasLeftAccount reports whether the intent's headers would now choose another account, because the file gives one of them another value.
 func (i *Intent) HasLeftAccount(scopedBy, headers []Header) bool {
 	if i.Scope == "" || len(scopedBy) == 0 || !strings.HasPrefix(i.Scope, ScopeRule(scopedBy)) {

@@ -11,6 +11,8 @@ type Terms struct {
 	Carriage string
 	// AccountHeaders stands for the destination's own headers that seem to choose an account.
 	AccountHeaders AccountHeaders
+	// ScopedBy is Identity.ScopedBy as the file has it now, and nil if that is not known.
+	ScopedBy *[]Header
 	// Account stands for whoever the secret belongs to. It is empty when the secret has not been read.
 	Account string
 	Owner   string

@@ -198,6 +198,8 @@ func (r *Reconciler) describeTerms() (hash string, planned bool) {
 		terms := current.Terms
 		planned = planned && (terms.Routes == nil || current.Revision != "")
 		terms.Clock, terms.Routes = queue.Reading{}, nil
+		// It would be printed as its address.
+		terms.ScopedBy = nil
 		if terms.Usable() {
 			_, _ = fmt.Fprintf(sum, "%q %q %+v\n", name, current.Revision, terms)
 		}

@@ -82,14 +82,15 @@ func (r *Registry) putInForce(name string, afresh bool) (current *Loaded, change
 		same.sources = fresh.sources
 		same.retry = fresh.retry
 		if old.misfiled {
-			r.tryRescope(&same)
+			r.startRescope(&same).finish()
 		}
 		r.set(name, &same)
 		return &same, old.misfiled && !same.misfiled
 	}
 	var forLoop reconciler.Destination
+	var rescope *rescoping
 	if fresh != nil && fresh.Err == nil {
-		r.tryRescope(fresh)
+		rescope = r.startRescope(fresh)
 		fresh.Publisher = publisher.New(fresh.Destination, publisher.Options{
 			Secrets: r.Secrets, Salt: r.Store.Salt(), UserAgent: "indoubt/" + cmp.Or(r.Version, "0"), Folder: r.Home,
 		})
@@ -98,6 +99,9 @@ func (r *Registry) putInForce(name string, afresh bool) (current *Loaded, change
 		r.Log.Warn("destination disabled", "name", name, "error", fresh.Err)
 	}
 	r.Loop.Configure(name, forLoop)
+	if rescope != nil {
+		rescope.finish()
+	}
 	r.set(name, fresh)
 	return fresh, true
 }

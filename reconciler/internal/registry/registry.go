@@ -138,6 +138,7 @@ func (r *Registry) forLoop(found *Loaded) reconciler.Destination {
 	terms := found.Destination.Terms
 	pace := found.Destination.Pace
 	terms.Owner = cmp.Or(terms.Owner, r.User)
+	terms.ScopedBy = &found.Destination.ScopedBy
 	unproven := found.Publisher.KeyUnproven
 	probe := found.State.Probe
 	if probe != nil && found.State.Probed == found.Route() {
