@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -123,9 +124,10 @@ func Register(ledger Ledger, submission Submission, terms Terms, now Moment) (*I
 // insert stores a new intent. For a reissue, replaced starts with the intent whose place it takes.
 func insert(ledger Ledger, given *Submission, replaced []ID, terms Terms, now Moment) (*Intent, error) {
 	if given.Identity.isMisfiled(terms) {
-		refiled := *given
-		refiled.Identity = given.Identity.filedBy(terms)
-		given = &refiled
+		// An original that it is a twin of has been filed anew.
+		widened := *given
+		widened.Identity.OnceScopedBy = append(slices.Clone(given.Identity.OnceScopedBy), *terms.ScopedBy)
+		given = &widened
 	}
 	original, err := findOriginal(ledger, given, replaced, terms, now)
 	if err != nil {
@@ -243,7 +245,7 @@ func (s Submission) intent(terms Terms, now Moment) *Intent {
 		Summary: s.Summary, Owner: cmp.Or(terms.Owner, s.Actor), Sender: s.Sender,
 		CreatedAt: now.Wall, NotAfter: s.NotAfter, AskedUntil: s.AskedUntil, State: Queued,
 	}
-	intent.Identify(s.Identity, s.Request.Headers)
+	intent.Identify(s.Identity.filedBy(terms), s.Request.Headers)
 	if s.Import == nil {
 		intent.MeantFor = terms.URL
 	}

@@ -96,10 +96,11 @@ func (d Identity) isMisfiled(terms Terms) bool {
 	return isOrdered && terms.ScopedBy != nil && ScopeRule(*terms.ScopedBy) != ScopeRule(d.ScopedBy)
 }
 
-// filedBy gives the identity with the headers that choose an account now.
+// filedBy gives the identity under which a write is stored.
 func (d Identity) filedBy(terms Terms) Identity {
-	d.OnceScopedBy = append(slices.Clone(d.OnceScopedBy), d.ScopedBy)
-	d.ScopedBy = *terms.ScopedBy
+	if d.isMisfiled(terms) {
+		d.ScopedBy = *terms.ScopedBy
+	}
 	return d
 }
 

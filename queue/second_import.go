@@ -78,9 +78,7 @@ func (i *Intent) vouchedLease(row Import, terms Terms, now Moment) *Lease {
 
 // complete adds to an imported intent what a later row tells of it.
 func complete(ledger Ledger, id ID, row Submission, terms Terms, now Moment) (*Intent, error) {
-	if row.Identity.isMisfiled(terms) {
-		row.Identity = row.Identity.filedBy(terms)
-	}
+	row.Identity = row.Identity.filedBy(terms)
 	return Apply(ledger, id, terms, now, func(intent *Intent) error {
 		var gains []string
 		rewriter, rewrites := ledger.(Rewriter)

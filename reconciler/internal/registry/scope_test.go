@@ -43,7 +43,7 @@ func TestWritesOnTheirWayDuringAnEditOfScopedByAreFiledByIt(t *testing.T) {
 	// It was prepared while the file listed no header.
 	write := queue.Submission{
 		Destination: "d", Origin: queue.Submitted, Actor: "test", Method: "PUT", Path: "/plan", GivenSHA256: queue.HashBody(nil),
-		Identity: queue.Identity{Resource: "/plan", Ordering: queue.Latest},
+		Identity: queue.Identity{Resource: "/plan", Ordering: queue.Latest, TwinHash: "the plan"},
 		Request:  queue.Request{Method: "PUT", Path: "/plan", Headers: []queue.Header{{Name: "Seller", Value: "a"}}},
 	}
 	loop := racingLoop{register: func(terms queue.Terms) {
@@ -66,8 +66,8 @@ func TestWritesOnTheirWayDuringAnEditOfScopedByAreFiledByIt(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			if intent.Scope != write.Scope() {
-				t.Errorf("intent %d has the scope %q", id, intent.Scope)
+			if intent.Scope != write.Scope() || intent.Has(queue.Twin) != (id > 1) {
+				t.Errorf("intent %d has the scope %q and the flags %v", id, intent.Scope, intent.Flags)
 			}
 		}
 		return nil
