@@ -34,11 +34,12 @@ func (r *Registry) startRescope(found *Loaded) *rescoping {
 	run := &rescoping{Registry: r, found: found}
 	run.err = r.Store.View(func(tx *storage.Tx) error {
 		stored, _, err := scopeRules.Get(tx, found.Name)
-		if err != nil && !storage.IsUnreadable(err) {
-			return err
+		if storage.IsUnreadable(err) {
+			run.needed = true
+			return nil
 		}
-		run.needed = err != nil || stored != queue.ScopeRule(found.Destination.ScopedBy)
-		return nil
+		run.needed = err == nil && stored != queue.ScopeRule(found.Destination.ScopedBy)
+		return err
 	})
 	if run.needed {
 		run.err = run.fileRest()
